@@ -1,0 +1,1 @@
+//! The boundary and grouping methods of sectio.

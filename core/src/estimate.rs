@@ -1,0 +1,118 @@
+//! What methods return, and the estimate that it adds up to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Hierarchy, Result, Segmentation};
+
+/// What a boundary method found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Boundaries {
+    /// Rising times at which a new section starts, without the start and the end of the piece.
+    pub cuts: Vec<f64>,
+    /// For each cut, how sure the method is, from 0 to 1.
+    pub confidences: Option<Vec<f32>>,
+    /// The method's hierarchy from coarse to fine, if it has one.
+    pub levels: Vec<Level>,
+}
+
+impl From<Vec<f64>> for Boundaries {
+    fn from(cuts: Vec<f64>) -> Self {
+        Self { cuts, ..Self::default() }
+    }
+}
+
+/// One level of a method's hierarchy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Level {
+    /// As [`Boundaries::cuts`].
+    pub cuts: Vec<f64>,
+    /// The group of each segment. Left out, the chosen grouping method supplies it.
+    pub groups: Option<Vec<usize>>,
+}
+
+/// What a grouping method found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Groups {
+    /// One number for each segment. Equal numbers mark the same section.
+    pub groups: Vec<usize>,
+    /// For each segment its name, or `None` where the method is unsure.
+    pub names: Option<Vec<Option<SectionName>>>,
+}
+
+impl From<Vec<usize>> for Groups {
+    fn from(groups: Vec<usize>) -> Self {
+        Self { groups, names: None }
+    }
+}
+
+/// What a section does in a song.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names are the meaning")]
+pub enum SectionName {
+    Intro,
+    Verse,
+    Chorus,
+    Bridge,
+    Instrumental,
+    Outro,
+}
+
+impl SectionName {
+    /// The name in lower case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Intro => "intro",
+            Self::Verse => "verse",
+            Self::Chorus => "chorus",
+            Self::Bridge => "bridge",
+            Self::Instrumental => "instrumental",
+            Self::Outro => "outro",
+        }
+    }
+}
+
+/// The structure of a piece as a boundary method and a grouping method see it together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Estimate {
+    /// The sections, unlabelled when no grouping was asked for.
+    pub sections: Segmentation,
+    /// See [`Boundaries::confidences`].
+    pub confidences: Option<Vec<f32>>,
+    /// See [`Groups::names`].
+    pub names: Option<Vec<Option<SectionName>>>,
+    /// See [`Boundaries::levels`].
+    pub hierarchy: Option<Hierarchy>,
+}
+
+impl From<Segmentation> for Estimate {
+    fn from(sections: Segmentation) -> Self {
+        Self { sections, confidences: None, names: None, hierarchy: None }
+    }
+}
+
+impl Estimate {
+    /// Joins what the methods returned for the time from `start` to `end`, and checks all of it.
+    pub fn assemble(start: f64, end: f64, found: Boundaries, groups: Option<Groups>) -> Result<Self> {
+        let divide = |cuts: &[f64], groups: Option<&[usize]>| {
+            let boundaries = [&[start], cuts, &[end]].concat();
+            match groups {
+                Some(groups) => Segmentation::from_groups(boundaries, groups),
+                None => Segmentation::unlabelled(boundaries),
+            }
+        };
+        let sections = divide(&found.cuts, groups.as_ref().map(|groups| &groups.groups[..]))?;
+        let levels = found.levels.iter().map(|level| divide(&level.cuts, level.groups.as_deref()));
+        let hierarchy = Hierarchy::new(levels.collect::<Result<_>>()?).ok();
+
+        let is_valid = |all: &Vec<f32>| all.len() == found.cuts.len() && all.iter().all(|c| (0.0..=1.0).contains(c));
+        if !found.confidences.as_ref().is_none_or(is_valid) {
+            return Err(Error::malformed("each cut needs one confidence from 0 to 1"));
+        }
+        let names = groups.and_then(|groups| groups.names);
+        if names.as_ref().is_some_and(|names| names.len() != sections.labels().len()) {
+            return Err(Error::malformed("there are not as many names as segments"));
+        }
+        Ok(Self { sections, confidences: found.confidences, names, hierarchy })
+    }
+}

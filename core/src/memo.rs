@@ -1,0 +1,47 @@
+//! Work that is done once for a piece and shared by everything that needs it.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::fmt::Debug;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::Result;
+
+type Stored = Result<Arc<dyn Any + Send + Sync>>;
+
+/// Results of any type, kept in memory under their type and a key.
+#[derive(Default)]
+pub struct Memo {
+    results: Mutex<HashMap<(TypeId, String), Stored>>,
+}
+
+impl Memo {
+    /// The result for `key`, computed on the first call. The key must name all that the result depends on.
+    ///
+    /// A failure is kept too, so a damaged file is not decoded again for every cell.
+    pub fn get<T: Any + Send + Sync>(&self, key: impl Debug, compute: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        let key = (TypeId::of::<T>(), format!("{key:?}"));
+        // The lock is not held while computing, because one result asks for others.
+        let results = || self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = results().get(&key).cloned();
+        let stored = known.unwrap_or_else(|| {
+            let computed = compute().map(|value| Arc::new(value) as _);
+            results().entry(key).or_insert(computed).clone()
+        });
+        Ok(stored?.downcast().expect("the type is part of the key"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_is_computed_once_for_each_key_and_type() {
+        let memo = Memo::default();
+        assert_eq!(*memo.get("a", || Ok(1u8)).unwrap(), 1);
+        assert_eq!(*memo.get("a", || Ok(2u8)).unwrap(), 1);
+        assert_eq!(*memo.get("a", || Ok(3u16)).unwrap(), 3);
+        assert_eq!(*memo.get("b", || Ok(*memo.get("a", || Ok(9u8))? + 3)).unwrap(), 4);
+    }
+}

@@ -1,0 +1,110 @@
+//! Parameters as users give them, and as a plugin's struct declares them.
+
+use schemars::generate::SchemaSettings;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Error, Plugin, Result};
+
+/// Parameter values by name.
+pub type Parameters = serde_json::Map<String, Value>;
+
+/// A plugin's id with values for some of its parameters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    /// The plugin's id.
+    pub id: String,
+    /// Those left out keep their defaults.
+    #[serde(flatten)]
+    pub parameters: Parameters,
+}
+
+impl Choice {
+    /// A plugin with its defaults.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self { id: id.into(), parameters: Parameters::new() }
+    }
+
+    /// Sets one parameter.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.parameters.insert(name.to_owned(), value.into());
+        self
+    }
+}
+
+/// The declaration of one parameter.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Parameter {
+    /// Its name in manifests.
+    pub name: String,
+    /// What it means, with its unit.
+    pub description: String,
+    /// Null where the method decides for itself.
+    pub default: Value,
+    /// The least value allowed.
+    pub min: Option<f64>,
+    /// The greatest value allowed.
+    pub max: Option<f64>,
+}
+
+impl Parameter {
+    /// Reads the declarations off a plugin's struct.
+    pub(crate) fn all_of<P: Plugin>() -> Vec<Self> {
+        let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+        let schema = settings.into_generator().into_root_schema_for::<P>().to_value();
+        let declare = |(name, default): (String, Value)| {
+            let field = &schema["properties"][&name];
+            Self {
+                description: field["description"].as_str().unwrap_or_default().replace('\n', " "),
+                min: field["minimum"].as_f64(),
+                max: field["maximum"].as_f64(),
+                name,
+                default,
+            }
+        };
+        values_of(&P::default()).into_iter().map(declare).collect()
+    }
+
+    /// The allowed range in words, if there is one.
+    pub fn range(&self) -> Option<String> {
+        match (self.min, self.max) {
+            (Some(min), Some(max)) => Some(format!("{min} to {max}")),
+            (Some(min), None) => Some(format!("{min} or more")),
+            (None, Some(max)) => Some(format!("{max} or less")),
+            (None, None) => None,
+        }
+    }
+
+    pub(crate) fn check_range(&self, value: &Value) -> Result<()> {
+        let is_outside =
+            |number: f64| self.min.is_some_and(|min| number < min) || self.max.is_some_and(|max| number > max);
+        match self.range() {
+            Some(range) if value.as_f64().is_some_and(is_outside) => {
+                Err(Error::usage(format!("`{}` is {value}, but must be {range}", self.name)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Every parameter of a plugin, in the order of its fields.
+pub(crate) fn values_of(plugin: &impl Serialize) -> Parameters {
+    // By way of text, so that the f32 0.1 stays 0.1 instead of growing an f64's digits.
+    let text = serde_json::to_string(plugin).unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
+}
+
+/// A plugin with its defaults overridden by `given`.
+pub(crate) fn instantiate<P: Plugin>(given: &Parameters) -> Result<P> {
+    let mut values = values_of(&P::default());
+    let mut plugin = P::default();
+    // One at a time, so that a wrong type is blamed on its parameter.
+    for (name, value) in given {
+        values.insert(name.clone(), value.clone());
+        plugin =
+            P::deserialize(&values).map_err(|cause| Error::usage(format!("`{name}` cannot be {value}: {cause}")))?;
+    }
+    plugin.check()?;
+    Ok(plugin)
+}

@@ -1,0 +1,76 @@
+//! One piece of music, behind which files and caches are hidden.
+
+use std::sync::Arc;
+
+use crate::{Audio, Choice, Error, Features, MediaKind, Memo, Result, Rhythm, Score};
+
+/// All that a method may know about a piece. Each answer is computed when first asked for, and once.
+pub trait Piece: Send + Sync {
+    /// What the piece is made from.
+    fn media(&self) -> MediaKind;
+
+    /// Its length in seconds, above zero.
+    fn duration(&self) -> Result<f64>;
+
+    /// Its beats, given or estimated. Empty when it has no steady beat.
+    fn beats(&self) -> Result<Arc<Vec<f64>>>;
+
+    /// Its bar lines, given or estimated. Empty when it has no steady beat.
+    fn bars(&self) -> Result<Arc<Vec<f64>>>;
+
+    /// A feature at its own rate.
+    fn frames(&self, feature: &Choice) -> Result<Arc<Features>>;
+
+    /// Its sound.
+    fn audio(&self) -> Result<&dyn Audio> {
+        Err(Error::not_applicable("there is no audio"))
+    }
+
+    /// Its notes.
+    fn score(&self) -> Result<Arc<Score>> {
+        Err(Error::not_applicable("there is no MIDI"))
+    }
+
+    /// Where shared work is kept.
+    fn memo(&self) -> &Memo;
+}
+
+/// A piece that is one feature matrix in memory, which answers for whichever feature is asked.
+pub struct GivenFeatures {
+    features: Arc<Features>,
+    rhythm: Rhythm,
+    memo: Memo,
+}
+
+impl GivenFeatures {
+    /// From the matrix, and whatever is known of its rhythm.
+    pub fn new(features: Features, rhythm: Rhythm) -> Self {
+        Self { features: Arc::new(features), rhythm, memo: Memo::default() }
+    }
+}
+
+impl Piece for GivenFeatures {
+    fn media(&self) -> MediaKind {
+        MediaKind::Features
+    }
+
+    fn duration(&self) -> Result<f64> {
+        Ok(self.features.end())
+    }
+
+    fn beats(&self) -> Result<Arc<Vec<f64>>> {
+        Ok(Arc::new(self.rhythm.beats.clone()))
+    }
+
+    fn bars(&self) -> Result<Arc<Vec<f64>>> {
+        Ok(Arc::new(self.rhythm.bars.clone()))
+    }
+
+    fn frames(&self, _: &Choice) -> Result<Arc<Features>> {
+        Ok(Arc::clone(&self.features))
+    }
+
+    fn memo(&self) -> &Memo {
+        &self.memo
+    }
+}

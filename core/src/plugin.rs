@@ -1,0 +1,120 @@
+//! The traits that a plugin implements.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Audio, Boundaries, Error, Features, GridKind, Groups, Input, MediaKind, Result, Score};
+
+/// A plugin is its own parameter struct.
+///
+/// The fields' comments, defaults and `#[schemars(range(…))]` limits drive validation, `sectio list` and the manual.
+pub trait Plugin: Default + Serialize + DeserializeOwned + JsonSchema + 'static {
+    /// Who the plugin is and what it needs.
+    fn about() -> About;
+
+    /// Checks what ranges cannot, such as one parameter against another.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Describes music as rows of numbers. Implement the methods for the media that [`About::media`] names.
+pub trait Feature: Send + Sync {
+    /// The feature of a recording.
+    fn of_audio(&self, _audio: &dyn Audio) -> Result<Features> {
+        Err(Error::not_applicable("the feature is not defined for audio"))
+    }
+
+    /// The feature of notes.
+    fn of_score(&self, _score: &Score) -> Result<Features> {
+        Err(Error::not_applicable("the feature is not defined for MIDI"))
+    }
+}
+
+/// Finds where sections start.
+pub trait BoundaryMethod: Send + Sync {
+    /// The boundaries of a piece.
+    fn boundaries(&self, input: &Input) -> Result<Boundaries>;
+}
+
+/// Tells which segments are the same section.
+pub trait GroupingMethod: Send + Sync {
+    /// A group for each segment between `boundaries`, which include the start and the end.
+    ///
+    /// They may come from any method, so they need not lie on the grid: see [`TimeGrid::spans`](crate::TimeGrid::spans).
+    fn groups(&self, input: &Input, boundaries: &[f64]) -> Result<Groups>;
+}
+
+/// Who a plugin is and what it needs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct About {
+    /// Its name in manifests, commands and tables.
+    pub id: String,
+    /// What it does, in a line.
+    pub summary: String,
+    /// The work to cite.
+    pub citation: Option<String>,
+    /// Raised whenever the same input and parameters give another result.
+    pub version: u32,
+    /// The media that it works on.
+    pub media: Vec<MediaKind>,
+    /// For a method, the grid that it was designed for. `None` if it ignores the grid.
+    pub sync: Option<GridKind>,
+    /// For a method, whether it reads the feature that the user chose.
+    pub reads_feature: bool,
+    /// A control is a yardstick for the other methods, and is left out of default analyses.
+    pub is_control: bool,
+}
+
+impl About {
+    /// A plugin for any media which, if it is a method, reads the chosen feature on beats.
+    pub fn new(id: impl Into<String>, summary: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            summary: summary.into(),
+            citation: None,
+            version: 1,
+            media: MediaKind::ALL.to_vec(),
+            sync: Some(GridKind::Beat),
+            reads_feature: true,
+            is_control: false,
+        }
+    }
+
+    /// Sets [`citation`](Self::citation).
+    #[must_use]
+    pub fn citing(self, citation: impl Into<String>) -> Self {
+        Self { citation: Some(citation.into()), ..self }
+    }
+
+    /// Sets [`version`](Self::version).
+    #[must_use]
+    pub fn versioned(self, version: u32) -> Self {
+        Self { version, ..self }
+    }
+
+    /// Sets [`media`](Self::media).
+    #[must_use]
+    pub fn for_media(self, media: &[MediaKind]) -> Self {
+        Self { media: media.to_vec(), ..self }
+    }
+
+    /// Sets [`sync`](Self::sync).
+    #[must_use]
+    pub fn on(self, sync: GridKind) -> Self {
+        Self { sync: Some(sync), ..self }
+    }
+
+    /// Marks a method that picks its own features.
+    #[must_use]
+    pub fn with_own_features(self) -> Self {
+        Self { reads_feature: false, ..self }
+    }
+
+    /// Marks a control, which reads neither feature nor grid.
+    #[must_use]
+    pub fn control(self) -> Self {
+        Self { is_control: true, reads_feature: false, sync: None, ..self }
+    }
+}

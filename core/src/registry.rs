@@ -1,0 +1,209 @@
+//! The plugins that are on offer.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::parameters::{instantiate, values_of};
+use crate::{
+    About, BoundaryMethod, Choice, Feature, GroupingMethod, Parameter, Parameters, Plugin, Result, unknown_name,
+};
+
+/// Every feature and method that a manifest may name. Built-in and outside plugins are added the same way.
+#[derive(Clone)]
+pub struct Registry {
+    /// The features.
+    pub features: Catalogue<dyn Feature>,
+    /// The boundary methods.
+    pub boundaries: Catalogue<dyn BoundaryMethod>,
+    /// The grouping methods.
+    pub groupings: Catalogue<dyn GroupingMethod>,
+}
+
+impl Registry {
+    /// A registry without any plugin.
+    pub fn empty() -> Self {
+        Self {
+            features: Catalogue::new("feature"),
+            boundaries: Catalogue::new("boundary method"),
+            groupings: Catalogue::new("grouping method"),
+        }
+    }
+
+    /// Adds a feature, in place of any with its id.
+    pub fn add_feature<P: Plugin + Feature>(&mut self) -> &mut Self {
+        self.features.add::<P>(|plugin| Arc::new(plugin));
+        self
+    }
+
+    /// Adds a boundary method, in place of any with its id.
+    pub fn add_boundaries<P: Plugin + BoundaryMethod>(&mut self) -> &mut Self {
+        self.boundaries.add::<P>(|plugin| Arc::new(plugin));
+        self
+    }
+
+    /// Adds a grouping method, in place of any with its id.
+    pub fn add_grouping<P: Plugin + GroupingMethod>(&mut self) -> &mut Self {
+        self.groupings.add::<P>(|plugin| Arc::new(plugin));
+        self
+    }
+}
+
+/// The plugins of one kind.
+pub struct Catalogue<T: ?Sized> {
+    kind: &'static str,
+    entries: Vec<Arc<Entry<T>>>,
+}
+
+impl<T: ?Sized> Clone for Catalogue<T> {
+    fn clone(&self) -> Self {
+        Self { kind: self.kind, entries: self.entries.clone() }
+    }
+}
+
+impl<T: ?Sized + 'static> Catalogue<T> {
+    fn new(kind: &'static str) -> Self {
+        Self { kind, entries: Vec::new() }
+    }
+
+    fn add<P: Plugin>(&mut self, share: fn(P) -> Arc<T>) {
+        let build = move |given: &Parameters| instantiate::<P>(given).map(|plugin| (values_of(&plugin), share(plugin)));
+        let entry = Entry {
+            about: P::about(),
+            declare: Parameter::all_of::<P>,
+            declared: OnceLock::new(),
+            build: Box::new(build),
+        };
+        self.entries.retain(|other| other.about.id != entry.about.id);
+        self.entries.push(Arc::new(entry));
+    }
+
+    /// The plugins, in the order in which they were added.
+    pub fn iter(&self) -> impl Iterator<Item = &Entry<T>> {
+        self.entries.iter().map(Arc::as_ref)
+    }
+
+    /// The plugin with an id, or an error that suggests the nearest.
+    pub fn get(&self, id: &str) -> Result<&Entry<T>> {
+        let found = self.iter().find(|entry| entry.about.id == id);
+        found.ok_or_else(|| unknown_name(self.kind, id, self.iter().map(|entry| entry.about.id.as_str())))
+    }
+
+    /// Checks a choice and makes the plugin that it describes.
+    pub fn configure(&self, choice: &Choice) -> Result<Configured<T>> {
+        let entry = self.get(&choice.id)?;
+        let build = || {
+            for (name, value) in &choice.parameters {
+                entry.parameter(name)?.check_range(value)?;
+            }
+            (entry.build)(&choice.parameters)
+        };
+        let (parameters, plugin) = build().map_err(|error| error.context(&choice.id))?;
+        Ok(Configured { about: entry.about.clone(), choice: Choice { id: choice.id.clone(), parameters }, plugin })
+    }
+}
+
+type Build<T> = dyn Fn(&Parameters) -> Result<(Parameters, Arc<T>)> + Send + Sync;
+
+/// One plugin before its parameters are chosen.
+pub struct Entry<T: ?Sized> {
+    about: About,
+    declare: fn() -> Vec<Parameter>,
+    declared: OnceLock<Vec<Parameter>>,
+    build: Box<Build<T>>,
+}
+
+impl<T: ?Sized> Entry<T> {
+    /// Who the plugin is and what it needs.
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    /// Its parameters.
+    pub fn parameters(&self) -> &[Parameter] {
+        self.declared.get_or_init(self.declare)
+    }
+
+    /// One parameter, or an error that suggests the nearest.
+    pub fn parameter(&self, name: &str) -> Result<&Parameter> {
+        let all = self.parameters();
+        let found = all.iter().find(|parameter| parameter.name == name);
+        found.ok_or_else(|| unknown_name("parameter", name, all.iter().map(|parameter| parameter.name.as_str())))
+    }
+}
+
+/// A plugin whose parameters have been checked.
+pub struct Configured<T: ?Sized> {
+    /// Who the plugin is and what it needs.
+    pub about: About,
+    /// Its id with the value of every parameter.
+    pub choice: Choice,
+    /// The plugin, ready to run.
+    pub plugin: Arc<T>,
+}
+
+impl<T: ?Sized> Clone for Configured<T> {
+    fn clone(&self) -> Self {
+        Self { about: self.about.clone(), choice: self.choice.clone(), plugin: Arc::clone(&self.plugin) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use schemars::JsonSchema;
+    use serde::{Deserialize, Serialize};
+
+    use super::*;
+    use crate::{Boundaries, Input};
+
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Every {
+        /// Spacing, in beats.
+        #[schemars(range(min = 1, max = 64))]
+        spacing: usize,
+        /// A weight.
+        #[schemars(range(min = 0.0, max = 1.0))]
+        weight: Option<f32>,
+    }
+
+    impl Default for Every {
+        fn default() -> Self {
+            Self { spacing: 16, weight: None }
+        }
+    }
+
+    impl Plugin for Every {
+        fn about() -> About {
+            About::new("every", "A cut every few beats")
+        }
+    }
+
+    impl BoundaryMethod for Every {
+        fn boundaries(&self, input: &Input) -> Result<Boundaries> {
+            Ok(input.grid().cuts_at((0..input.grid().steps()).step_by(self.spacing)).into())
+        }
+    }
+
+    fn configure(choice: &Choice) -> Result<Choice> {
+        Registry::empty().add_boundaries::<Every>().boundaries.configure(choice).map(|made| made.choice)
+    }
+
+    #[test]
+    fn defaults_fill_what_is_left_out() {
+        let resolved = configure(&Choice::new("every").with("weight", 0.1)).unwrap();
+        assert_eq!(resolved, Choice::new("every").with("spacing", 16).with("weight", 0.1));
+    }
+
+    #[test]
+    fn mistakes_name_the_parameter_and_the_way_out() {
+        let every = || Choice::new("every");
+        for (choice, expected) in [
+            (Choice::new("evry"), "did you mean `every`?"),
+            (every().with("spaceing", 8), "did you mean `spacing`?"),
+            (every().with("spacing", 0), "`spacing` is 0, but must be 1 to 64"),
+            (every().with("weight", 1.5), "`weight` is 1.5, but must be 0 to 1"),
+            (every().with("spacing", "wide"), "`spacing` cannot be \"wide\""),
+        ] {
+            let message = configure(&choice).unwrap_err().to_string();
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+}

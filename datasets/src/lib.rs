@@ -1,0 +1,1 @@
+//! Annotation formats, the dataset layout and the demo set of sectio.

@@ -1,0 +1,1 @@
+//! Audio and MIDI decoding, features, beats and bars for sectio.

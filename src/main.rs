@@ -1,0 +1,2 @@
+//! sectio
+fn main() {}
