@@ -1,1 +1,8 @@
-//! Metrics and statistics for music structure analysis.
+//! Metrics and statistics for music structure analysis: pure functions, no files.
+//!
+//! [`score`] gives every metric of one estimate, and [`metrics`] has them one by one.
+
+pub mod metrics;
+mod scores;
+
+pub use scores::{COLUMNS, Options, Reference, Scores, score};

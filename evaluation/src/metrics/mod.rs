@@ -1,0 +1,26 @@
+//! How close an estimated segmentation is to a reference.
+//!
+//! The conventions are those of mir_eval 0.8. The reference comes first. [`align`] puts both
+//! segmentations on the reference's span, and the other functions expect that to have been done.
+//!
+//! - **Boundaries** are compared as rising times, from [`boundary_times`]: [`hit_rate`], [`hits`],
+//!   [`deviation`] and [`information_gain`]. [`bar_hits`] compares bar lines.
+//! - **Labels** are compared through a [`Contingency`] table of frames: [`pairwise`],
+//!   [`rand_index`], [`adjusted_rand_index`], [`conditional_entropy`], [`v_measure`] and
+//!   [`mutual_information`]. A ratio without a denominator is NaN, as in mir_eval.
+
+mod accuracy;
+mod align;
+mod bars;
+mod boundaries;
+mod contingency;
+mod information;
+mod pairs;
+
+pub use accuracy::{Accuracy, Hits};
+pub use align::{align, boundary_times, trim, within};
+pub use bars::bar_hits;
+pub use boundaries::{Deviation, deviation, hit_rate, hits, information_gain};
+pub use contingency::Contingency;
+pub use information::{MutualInformation, conditional_entropy, mutual_information, v_measure};
+pub use pairs::{adjusted_rand_index, pairwise, rand_index};

@@ -1,0 +1,149 @@
+//! Every metric of one estimate, as one row of a table.
+
+use sectio_core::{Estimate, Segmentation};
+
+use crate::metrics::{self, Accuracy, Contingency, Hits};
+
+/// The names of the metrics, in the order of the table.
+#[rustfmt::skip]
+pub const COLUMNS: &[&str] = &[
+    "hr05_p", "hr05_r", "hr05_f", "hr05_fw",
+    "hr3_p", "hr3_r", "hr3_f", "hr3_fw",
+    "hr05_p_trim", "hr05_r_trim", "hr05_f_trim", "hr05_fw_trim",
+    "hr3_p_trim", "hr3_r_trim", "hr3_f_trim", "hr3_fw_trim",
+    "hr05_tp", "hr05_fp", "hr05_fn",
+    "hr3_tp", "hr3_fp", "hr3_fn",
+    "dev_r2e", "dev_e2r", "dev_r2e_trim", "dev_e2r_trim", "info_gain",
+    "bar0_p", "bar0_r", "bar0_f", "bar0_tp", "bar0_fp", "bar0_fn",
+    "bar1_p", "bar1_r", "bar1_f", "bar1_tp", "bar1_fp", "bar1_fn",
+    "pairwise_p", "pairwise_r", "pairwise_f",
+    "nce_over", "nce_under", "nce_f",
+    "v_p", "v_r", "v_f",
+    "rand", "ari", "mi", "ami", "nmi",
+];
+
+/// The hit rate's windows, in seconds.
+const WINDOWS: [f64; 2] = [0.5, 3.0];
+/// The bar metrics' windows, in bars.
+const BAR_WINDOWS: [usize; 2] = [0, 1];
+/// The β of the `fw` columns, which favours precision as listeners do.
+const PERCEPTUAL_BETA: f64 = 0.58;
+
+/// What an estimate is scored against.
+#[derive(Clone, Copy, Debug)]
+pub struct Reference<'a> {
+    /// One annotator's sections.
+    pub sections: &'a Segmentation,
+    /// Rising times of the true bar lines. Without any, the bar metrics are undefined.
+    pub bars: &'a [f64],
+    /// The time inside which bar metrics and counts are taken. `None` is the whole piece.
+    pub span: Option<(f64, f64)>,
+}
+
+impl<'a> From<&'a Segmentation> for Reference<'a> {
+    fn from(sections: &'a Segmentation) -> Self {
+        Self { sections, bars: &[], span: None }
+    }
+}
+
+/// How to score.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// Seconds between the frames at which labels are compared.
+    pub frame_size: f64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { frame_size: 0.1 }
+    }
+}
+
+/// One value for each of [`COLUMNS`]; `None` where it is undefined.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scores(Vec<Option<f64>>);
+
+impl Scores {
+    /// The values in the order of [`COLUMNS`].
+    pub fn values(&self) -> &[Option<f64>] {
+        &self.0
+    }
+
+    /// The value of a column, or `None` if it is undefined or there is no such column.
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.0[COLUMNS.iter().position(|column| *column == name)?]
+    }
+}
+
+/// Scores an estimate by every metric.
+///
+/// ```
+/// use sectio_core::Segmentation;
+/// use sectio_evaluation::{Options, score};
+///
+/// let reference = Segmentation::unlabelled(vec![0.0, 10.0, 20.0, 30.0])?;
+/// let estimate = Segmentation::unlabelled(vec![0.0, 12.0, 30.0])?;
+/// let scores = score(&(&reference).into(), &estimate.into(), &Options::default());
+/// assert_eq!(scores.get("hr3_r_trim"), Some(0.5));
+/// assert_eq!(scores.get("pairwise_f"), None);
+/// # Ok::<(), sectio_core::Error>(())
+/// ```
+pub fn score(reference: &Reference, estimate: &Estimate, options: &Options) -> Scores {
+    let (truth, found) = metrics::align(reference.sections, &estimate.sections);
+    let mut row = Vec::with_capacity(COLUMNS.len());
+    push_boundary_scores(&mut row, &truth, &found, reference.span);
+    for window in BAR_WINDOWS {
+        let hits = metrics::bar_hits(&truth, &found, reference.bars, window, reference.span);
+        row.extend(hits.map_or([None; 3], |hits| [hits.precision(), hits.recall(), hits.f_measure()]));
+        row.extend(hits.map_or([None; 3], counts));
+    }
+    if reference.sections.is_labelled()
+        && estimate.sections.is_labelled()
+        && let Some(frames) = Contingency::of_frames(&truth, &found, options.frame_size)
+    {
+        push_grouping_scores(&mut row, &frames);
+    }
+    row.resize(COLUMNS.len(), None);
+    Scores(row)
+}
+
+fn push_boundary_scores(
+    row: &mut Vec<Option<f64>>,
+    reference: &Segmentation,
+    estimate: &Segmentation,
+    span: Option<(f64, f64)>,
+) {
+    let (reference, estimate) = (metrics::boundary_times(reference), metrics::boundary_times(estimate));
+    let whole = (&reference[..], &estimate[..]);
+    let trimmed = (metrics::trim(&reference), metrics::trim(&estimate));
+
+    for (reference, estimate) in [whole, trimmed] {
+        for window in WINDOWS {
+            let rate = metrics::hit_rate(reference, estimate, window);
+            row.extend([rate.precision, rate.recall, rate.f_measure(), rate.f_beta(PERCEPTUAL_BETA)].map(Some));
+        }
+    }
+    for window in WINDOWS {
+        row.extend(counts(metrics::hits(metrics::within(trimmed.0, span), metrics::within(trimmed.1, span), window)));
+    }
+    for (reference, estimate) in [whole, trimmed] {
+        let deviation = metrics::deviation(reference, estimate);
+        row.extend([deviation.map(|d| d.reference_to_estimate), deviation.map(|d| d.estimate_to_reference)]);
+    }
+    row.push(Some(metrics::information_gain(&reference, &estimate)));
+}
+
+fn push_grouping_scores(row: &mut Vec<Option<f64>>, frames: &Contingency) {
+    let with_f = |accuracy: Accuracy| [accuracy.precision, accuracy.recall, accuracy.f_measure()];
+    let information = metrics::mutual_information(frames);
+    let values = [metrics::pairwise(frames), metrics::conditional_entropy(frames), metrics::v_measure(frames)]
+        .into_iter()
+        .flat_map(with_f)
+        .chain([metrics::rand_index(frames), metrics::adjusted_rand_index(frames)])
+        .chain([information.nats, information.adjusted, information.normalised]);
+    row.extend(values.map(|value| value.is_finite().then_some(value)));
+}
+
+fn counts(hits: Hits) -> [Option<f64>; 3] {
+    [hits.true_positives, hits.false_positives, hits.false_negatives].map(|count| Some(count as f64))
+}
