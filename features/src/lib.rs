@@ -1,1 +1,28 @@
 //! Audio and MIDI decoding, features, beats and bars for sectio.
+//!
+//! A [`Recording`] gives samples, from which come a mel and a constant-Q spectrogram. Every audio feature, the beats
+//! and the bars are made from those two, which a recording computes once and keeps.
+
+mod audio;
+mod cqt;
+mod mel;
+mod mfcc;
+mod pcp;
+mod rhythm;
+mod spectrum;
+mod tonnetz;
+
+use sectio_core::Registry;
+
+pub use audio::{AUDIO_EXTENSIONS, Recording};
+pub use rhythm::{estimate_bars, estimate_beats, estimate_rhythm};
+
+/// Adds the built-in features.
+pub fn register(registry: &mut Registry) {
+    registry.add_feature::<pcp::Pcp>();
+    registry.add_feature::<mfcc::Mfcc>();
+    registry.add_feature::<tonnetz::Tonnetz>();
+    registry.add_feature::<cqt::Cqt>();
+    registry.add_feature::<mel::Mel>();
+    registry.add_feature::<mel::LogMel>();
+}

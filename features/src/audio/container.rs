@@ -1,0 +1,198 @@
+//! An audio file as a stream of packets, with what its headers say of where the sound starts and ends.
+
+use std::fs::File;
+use std::io::ErrorKind::UnexpectedEof;
+use std::path::Path;
+
+use sectio_core::{Error, ErrorKind, Result};
+use symphonia::core::codecs::audio::well_known::*;
+use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
+use symphonia::core::errors::Error as SymphoniaError;
+use symphonia::core::formats::well_known::*;
+use symphonia::core::formats::{FormatReader, Track, TrackType};
+use symphonia::core::io::MediaSourceStream;
+use symphonia::core::packet::Packet;
+use symphonia::core::units::Duration;
+
+use super::{check_length, check_rate, mp4};
+
+const HOW_TO_CONVERT: &str = "convert it, for example with `ffmpeg -i FILE converted.flac`";
+/// The samples that the usual encoders put before the sound, for files that do not say.
+const USUAL_MP3_DELAY: u32 = 1105;
+const USUAL_AAC_DELAY: u32 = 1024;
+/// A program that writes PCM to a pipe cannot know the size, and states about 2 GiB or more.
+const PLACEHOLDER_BYTES: u64 = 0x7e00_0000;
+
+/// The audio track of a file.
+pub(super) struct Container {
+    reader: Box<dyn FormatReader>,
+    track: Track,
+    codec: AudioCodecParameters,
+    stated_rate: f64,
+    /// The seconds at the start of the decoded packets that are not part of the sound.
+    pub(super) delay: f64,
+}
+
+impl Container {
+    /// Opens a file, unless it is too long.
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        let container = Self::probe(path)?;
+        if check_length(container.stated_length().unwrap_or(0.0)).is_err() {
+            // The header may be a guess or a placeholder. Packets can be counted without decoding them.
+            let (mut again, mut seconds) = (Self::probe(path)?, 0.0);
+            while let Some(packet) = again.next_packet()? {
+                seconds += again.seconds_in(&packet);
+                check_length(seconds)?;
+            }
+        }
+        Ok(container)
+    }
+
+    fn probe(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(|cause| Error::io(path, cause))?;
+        if file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
+            return Err(Error::malformed("the file is empty"));
+        }
+        let stream = MediaSourceStream::new(Box::new(file), Default::default());
+        let probed =
+            symphonia::default::get_probe().probe(&Default::default(), stream, Default::default(), Default::default());
+        let reader = probed.map_err(|cause| match cause {
+            SymphoniaError::Unsupported(what) if what.contains("probe") => Error::unsupported(format!(
+                "this is not WAV, FLAC, AIFF, MP3, Ogg, M4A, CAF or Matroska audio; if it is audio, {HOW_TO_CONVERT}"
+            )),
+            cause => explain(cause),
+        })?;
+
+        let no_audio = || Error::unsupported(format!("there is no track of a known audio codec; {HOW_TO_CONVERT}"));
+        let track = reader.default_track(TrackType::Audio).ok_or_else(no_audio)?.clone();
+        let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(no_audio)?.clone();
+        let stated_rate = codec.sample_rate.unwrap_or(0);
+        let mut container = Self { reader, track, codec, stated_rate: stated_rate.into(), delay: 0.0 };
+        container.decoder()?;
+        check_rate(stated_rate)?;
+        container.delay = container.untrimmed_delay(path);
+        Ok(container)
+    }
+
+    /// A decoder that has seen no packet.
+    pub(super) fn decoder(&self) -> Result<Box<dyn AudioDecoder>> {
+        let made = symphonia::default::get_codecs().make_audio_decoder(&self.codec, &AudioDecoderOptions::default());
+        made.map_err(|cause| {
+            let name = match self.codec.codec {
+                CODEC_ID_OPUS => "Opus",
+                CODEC_ID_SPEEX => "Speex",
+                CODEC_ID_AC3 | CODEC_ID_EAC3 | CODEC_ID_AC4 => "Dolby Digital (AC-3)",
+                CODEC_ID_TRUEHD => "Dolby TrueHD",
+                CODEC_ID_DCA => "DTS",
+                CODEC_ID_WMA => "Windows Media Audio",
+                CODEC_ID_WAVPACK => "WavPack",
+                CODEC_ID_MONKEYS_AUDIO => "Monkey's Audio",
+                CODEC_ID_TTA => "True Audio",
+                CODEC_ID_AAC => "AAC with more than two channels, or other than AAC-LC,",
+                _ => return explain(cause),
+            };
+            Error::unsupported(format!("the codec {name} is not supported; {HOW_TO_CONVERT}"))
+        })
+    }
+
+    /// The track's next packet, if there is one.
+    pub(super) fn next_packet(&mut self) -> Result<Option<Packet>> {
+        loop {
+            return match self.reader.next_packet() {
+                Ok(Some(packet)) if packet.track_id != self.track.id => continue,
+                Ok(Some(mut packet)) if self.is(FORMAT_ID_MP3) => {
+                    // Symphonia would drop all that lies past the stated length, even where that is a guess.
+                    packet.dur = packet.block_dur();
+                    (packet.trim_start, packet.trim_end) = (Duration::ZERO, Duration::ZERO);
+                    Ok(Some(packet))
+                }
+                Err(SymphoniaError::IoError(cause)) if cause.kind() == UnexpectedEof && self.was_piped() => Ok(None),
+                other => other.map_err(explain),
+            };
+        }
+    }
+
+    /// How long a packet lasts.
+    pub(super) fn seconds_in(&self, packet: &Packet) -> f64 {
+        self.seconds(packet.dur.get())
+    }
+
+    /// The length of the sound, given how long its packets lasted after the delay. An error if that is too short.
+    pub(super) fn length(&self, decoded: f64) -> Result<f64> {
+        let (promised, slack) = match self.stated_length() {
+            // Without an encoder's tag the length is a guess, and editors leave the tag a little out of date.
+            Some(stated) if self.is(FORMAT_ID_MP3) && self.track.delay.is_some() => (stated, 0.1 + 0.05 * stated),
+            Some(stated) if !(self.is(FORMAT_ID_MP3) || self.is_guessed() || self.was_piped()) => (stated, 0.05),
+            _ => return Ok(decoded),
+        };
+        if decoded < promised - slack {
+            let cause = format!("the file is cut off or damaged: it holds {decoded:.2} s of a stated {promised:.2} s");
+            return Err(Error::malformed(cause));
+        }
+        // A little more than was promised is the padding of the last packet.
+        Ok(if decoded - promised < 0.3 { decoded.min(promised) } else { decoded })
+    }
+
+    fn stated_length(&self) -> Option<f64> {
+        let seconds = self.track.num_frames.filter(|&frames| frames > 0)? as f64 / self.stated_rate;
+        Some(if self.is(FORMAT_ID_ISOMP4) { seconds - self.delay } else { seconds })
+    }
+
+    /// The encoder's delay, where the packets do not come trimmed of it.
+    fn untrimmed_delay(&mut self, path: &Path) -> f64 {
+        let edited = self.is(FORMAT_ID_ISOMP4).then(|| mp4::edited_start(path, self.track.id)).flatten();
+        let samples = match (edited, self.codec.codec) {
+            (Some(ticks @ 1..), _) => return self.seconds(ticks),
+            (Some(0), _) => self.itunes_delay().unwrap_or(0),
+            (_, CODEC_ID_AAC) => self.itunes_delay().unwrap_or(USUAL_AAC_DELAY),
+            (_, CODEC_ID_MP3) => self.track.delay.filter(|&delay| delay > 0).unwrap_or(USUAL_MP3_DELAY),
+            _ => 0,
+        };
+        f64::from(samples) / self.stated_rate
+    }
+
+    /// Apple's encoders state their delay as the second hexadecimal number of a tag.
+    fn itunes_delay(&mut self) -> Option<u32> {
+        let mut metadata = self.reader.metadata();
+        let tag = metadata.skip_to_latest()?.media.tags.iter().find(|tag| tag.raw.key.ends_with("iTunSMPB"))?;
+        u32::from_str_radix(tag.raw.value.to_string().split_whitespace().nth(1)?, 16).ok()
+    }
+
+    fn is_guessed(&self) -> bool {
+        [FORMAT_ID_ADTS, FORMAT_ID_MP1, FORMAT_ID_MP2].into_iter().any(|format| self.is(format))
+    }
+
+    fn was_piped(&self) -> bool {
+        let channels = self.codec.channels.as_ref().map_or(1, |channels| channels.count()) as u64;
+        let frame_bytes = channels * u64::from(self.codec.bits_per_sample.unwrap_or(32)) / 8;
+        let is_placeholder = |frames: u64| frames.saturating_mul(frame_bytes) >= PLACEHOLDER_BYTES;
+        match self.track.num_frames {
+            None => self.is(FORMAT_ID_WAVE) || self.is(FORMAT_ID_FLAC) || self.is(FORMAT_ID_CAF),
+            Some(frames) => (self.is(FORMAT_ID_WAVE) || self.is(FORMAT_ID_AIFF)) && is_placeholder(frames),
+        }
+    }
+
+    fn is(&self, format: symphonia::core::formats::FormatId) -> bool {
+        self.reader.format_info().format == format
+    }
+
+    fn seconds(&self, ticks: u64) -> f64 {
+        let tick = self.track.time_base.map(|base| f64::from(base.numer.get()) / f64::from(base.denom.get()));
+        ticks as f64 * tick.unwrap_or(self.stated_rate.recip())
+    }
+}
+
+/// A decoder's error in the words of its user.
+pub(super) fn explain(cause: SymphoniaError) -> Error {
+    match cause {
+        SymphoniaError::IoError(cause) if cause.kind() == UnexpectedEof => Error::malformed("the file is cut off"),
+        SymphoniaError::IoError(cause) => Error::new(ErrorKind::Io, cause),
+        SymphoniaError::Unsupported(what) => {
+            Error::unsupported(format!("the audio cannot be decoded ({what}); {HOW_TO_CONVERT}"))
+        }
+        SymphoniaError::ResetRequired => {
+            Error::unsupported(format!("the format changes within the file; {HOW_TO_CONVERT}"))
+        }
+        cause => Error::malformed(format!("the file is cut off or damaged ({cause})")),
+    }
+}

@@ -1,0 +1,193 @@
+//! Decodes a file as a stream, so that only the mono signal at the wanted rate is ever held whole.
+//!
+//! Packets are decoded in batches, side by side. Each batch has a decoder of its own, primed with the packets just
+//! before it. The batches are the same at any number of threads, and so is the result.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use sectio_core::{Error, Repair, Result};
+use symphonia::core::errors::Error as SymphoniaError;
+use symphonia::core::packet::Packet;
+
+use super::container::{Container, explain};
+use super::resample::Resampler;
+use super::{Signal, check_length, check_rate, check_samples};
+
+const BATCH_PACKETS: usize = 512;
+const BATCH_BYTES: usize = 1 << 20;
+const MOST_BATCHES_AT_ONCE: usize = 8;
+/// A packet's sound overlaps that of the two before it, whose bits an MP3 may keep in still earlier ones.
+const OVERLAPPING_PACKETS: usize = 2;
+const RESERVOIR_BYTES: usize = 1024;
+/// Silence stands in for a packet that cannot be decoded, up to this share of the sound.
+const MOST_DAMAGE: f64 = 0.02;
+
+/// The sound of a file, in mono at `rate`.
+pub(super) fn decode(path: &Path, rate: u32) -> Result<Signal> {
+    let mut container = Container::open(path)?;
+    let mut batches = Batches::default();
+    let mut stream = None;
+    loop {
+        let round = batches.read(&mut container, rayon::current_num_threads().min(MOST_BATCHES_AT_ONCE))?;
+        if round.is_empty() {
+            return stream.ok_or_else(no_sound).and_then(|stream: Stream| stream.finish(&container));
+        }
+        let decoded: Vec<_> = round.into_par_iter().map(|batch| batch.decode(&container)).collect();
+        for sound in decoded {
+            let sound = sound?;
+            match &mut stream {
+                Some(stream) => stream,
+                None => stream.insert(Stream::new(sound.rate, rate, container.delay)?),
+            }
+            .push(&sound)?;
+        }
+    }
+}
+
+fn no_sound() -> Error {
+    Error::malformed("the file holds no sound")
+}
+
+/// Divides the packets of a file into batches.
+#[derive(Default)]
+struct Batches {
+    primer: Vec<Packet>,
+    has_ended: bool,
+}
+
+impl Batches {
+    /// Up to `count` more batches.
+    fn read(&mut self, container: &mut Container, count: usize) -> Result<Vec<Batch>> {
+        let mut batches = Vec::new();
+        while batches.len() < count && !self.has_ended {
+            let (mut packets, mut bytes) = (Vec::new(), 0);
+            while packets.len() < BATCH_PACKETS && bytes < BATCH_BYTES {
+                let Some(packet) = container.next_packet()? else {
+                    self.has_ended = true;
+                    break;
+                };
+                bytes += packet.data.len();
+                packets.push(packet);
+            }
+            if !packets.is_empty() {
+                let primer = std::mem::replace(&mut self.primer, primer_from(&packets));
+                batches.push(Batch { primer, packets });
+            }
+        }
+        Ok(batches)
+    }
+}
+
+/// As many of the last packets as a decoder needs in order to carry on after them.
+fn primer_from(packets: &[Packet]) -> Vec<Packet> {
+    let (mut first, mut bytes) = (packets.len().saturating_sub(OVERLAPPING_PACKETS), 0);
+    while first > 0 && bytes < RESERVOIR_BYTES {
+        first -= 1;
+        bytes += packets[first].data.len();
+    }
+    packets[first..].to_vec()
+}
+
+struct Batch {
+    primer: Vec<Packet>,
+    packets: Vec<Packet>,
+}
+
+/// The mono sound of a batch, at the file's own rate.
+struct Sound {
+    samples: Vec<f32>,
+    rate: u32,
+    /// The samples that stand in for damaged packets.
+    gaps: Vec<std::ops::Range<usize>>,
+}
+
+impl Batch {
+    fn decode(self, container: &Container) -> Result<Sound> {
+        let mut decoder = container.decoder()?;
+        for packet in &self.primer {
+            // These lack their own past, so they may fail. The batch before answers for them.
+            let _ = decoder.decode(packet);
+        }
+        let rate = decoder.codec_params().sample_rate.unwrap_or(0);
+        let (mut samples, mut gaps, mut channels) = (Vec::new(), Vec::new(), Vec::new());
+        for packet in &self.packets {
+            match decoder.decode(packet) {
+                Ok(decoded) if decoded.spec().rate() != rate => return Err(explain(SymphoniaError::ResetRequired)),
+                Ok(decoded) => {
+                    decoded.copy_to_vecs_planar(&mut channels);
+                    append_mean(&channels, &mut samples);
+                }
+                Err(SymphoniaError::DecodeError(_) | SymphoniaError::IoError(_)) => {
+                    let length = (container.seconds_in(packet).min(1.0) * f64::from(rate)).round() as usize;
+                    gaps.push(samples.len()..samples.len() + length);
+                    samples.resize(samples.len() + length, 0.0);
+                }
+                Err(cause) => return Err(explain(cause)),
+            }
+        }
+        Ok(Sound { samples, rate, gaps })
+    }
+}
+
+fn append_mean(channels: &[Vec<f32>], mono: &mut Vec<f32>) {
+    let share = 1.0 / channels.len() as f32;
+    let start = mono.len();
+    mono.resize(start + channels.first().map_or(0, Vec::len), 0.0);
+    for channel in channels {
+        mono[start..].iter_mut().zip(channel).for_each(|(mean, sample)| *mean += share * sample);
+    }
+}
+
+/// Joins the sounds of the batches. Its counts are of samples at the file's own rate.
+struct Stream {
+    resampler: Resampler,
+    native_rate: u32,
+    delay_left: usize,
+    length: usize,
+    damaged: usize,
+    repairs: Vec<Repair>,
+}
+
+impl Stream {
+    fn new(native_rate: u32, rate: u32, delay: f64) -> Result<Self> {
+        check_rate(native_rate)?;
+        let delay_left = (delay * f64::from(native_rate)).round() as usize;
+        let resampler = Resampler::new(native_rate, rate);
+        Ok(Self { resampler, native_rate, delay_left, length: 0, damaged: 0, repairs: Vec::new() })
+    }
+
+    fn push(&mut self, sound: &Sound) -> Result<()> {
+        let skipped = self.delay_left.min(sound.samples.len());
+        for gap in &sound.gaps {
+            let place = format!("{:.2} s", self.seconds((self.length + gap.start).saturating_sub(skipped)));
+            self.repairs.push(Repair::new(place, "a damaged packet was replaced by silence"));
+            self.damaged += gap.len();
+        }
+        let samples = &sound.samples[skipped..];
+        check_samples(samples, self.length, self.native_rate)?;
+        self.delay_left -= skipped;
+        self.length += samples.len();
+        check_length(self.seconds(self.length))?;
+        self.resampler.push(samples);
+        Ok(())
+    }
+
+    fn finish(self, container: &Container) -> Result<Signal> {
+        let (decoded, damaged) = (self.seconds(self.length), self.seconds(self.damaged));
+        if damaged > MOST_DAMAGE * decoded {
+            return Err(Error::malformed(format!("the file is damaged: {damaged:.2} s of it cannot be decoded")));
+        }
+        let length = (container.length(decoded)? * f64::from(self.native_rate)).round() as usize;
+        if length == 0 {
+            return Err(no_sound());
+        }
+        let samples = Arc::new(self.resampler.finish(length));
+        Ok(Signal { samples, native_rate: self.native_rate, repairs: self.repairs })
+    }
+
+    fn seconds(&self, samples: usize) -> f64 {
+        samples as f64 / f64::from(self.native_rate)
+    }
+}

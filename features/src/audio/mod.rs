@@ -1,0 +1,134 @@
+//! Sound from a file or from memory, as a mono signal at any sample rate.
+
+mod container;
+mod decode;
+mod mp4;
+mod resample;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use sectio_core::{Audio, Error, Memo, Repair, Result};
+
+use self::resample::resample;
+
+/// The extensions of the files that are taken for audio. A file's content decides how it is read.
+///
+/// The last few cannot be decoded. They are here so that such a file gets advice instead of being passed over.
+pub const AUDIO_EXTENSIONS: &[&str] = &[
+    "wav", "wave", "flac", "aif", "aiff", "aifc", "mp3", "mp2", "ogg", "oga", "m4a", "mp4", "aac", "caf", "mka",
+    "opus", "webm", "wma",
+];
+
+/// The rate at which a file is decoded, and from which every lower rate is derived.
+pub(crate) const STANDARD_RATE: u32 = 22_050;
+const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 1_000..=768_000;
+const MOST_HOURS: f64 = 4.0;
+/// Far above full scale, and low enough that no spectrum overflows.
+const LARGEST_SAMPLE: f32 = 1e12;
+
+/// A recording. It is decoded when first needed, and keeps what features compute from it.
+pub struct Recording {
+    source: Source,
+    memo: Memo,
+}
+
+enum Source {
+    File(PathBuf),
+    Memory { samples: Arc<Vec<f32>>, sample_rate: u32 },
+}
+
+/// The sound at one sample rate, with what was learnt in making it.
+struct Signal {
+    samples: Arc<Vec<f32>>,
+    native_rate: u32,
+    repairs: Vec<Repair>,
+}
+
+impl Recording {
+    /// The sound of a file, which is not touched until something is asked of it.
+    pub fn open(path: impl Into<PathBuf>) -> Self {
+        Self { source: Source::File(path.into()), memo: Memo::default() }
+    }
+
+    /// Mono sound in memory, with full scale at ±1.
+    pub fn from_samples(samples: Vec<f32>, sample_rate: u32) -> Result<Self> {
+        check_rate(sample_rate)?;
+        check_length(samples.len() as f64 / f64::from(sample_rate))?;
+        check_samples(&samples, 0, sample_rate)?;
+        if samples.is_empty() {
+            return Err(Error::malformed("there are no samples"));
+        }
+        Ok(Self { source: Source::Memory { samples: Arc::new(samples), sample_rate }, memo: Memo::default() })
+    }
+
+    /// The length in seconds, as decoded: headers are not always right.
+    pub fn duration(&self) -> Result<f64> {
+        Ok(self.signal(STANDARD_RATE)?.samples.len() as f64 / f64::from(STANDARD_RATE))
+    }
+
+    /// The places where the file was damaged and silence was put in.
+    pub fn repairs(&self) -> Result<Vec<Repair>> {
+        Ok(self.signal(STANDARD_RATE)?.repairs.clone())
+    }
+
+    /// The sound at a rate, straight from the source.
+    fn signal(&self, rate: u32) -> Result<Arc<Signal>> {
+        self.memo.get(rate, || match &self.source {
+            Source::File(path) => decode::decode(path, rate).map_err(|error| error.in_file(path)),
+            Source::Memory { samples, sample_rate } => {
+                let is_native = rate == *sample_rate;
+                let samples = if is_native { samples.clone() } else { resample(samples, *sample_rate, rate).into() };
+                Ok(Signal { samples, native_rate: *sample_rate, repairs: Vec::new() })
+            }
+        })
+    }
+}
+
+impl Audio for Recording {
+    fn samples(&self, sample_rate: u32) -> Result<Arc<Vec<f32>>> {
+        check_rate(sample_rate)?;
+        if sample_rate < STANDARD_RATE {
+            let standard = self.signal(STANDARD_RATE)?;
+            if sample_rate != standard.native_rate {
+                let derive = || Ok(resample(&standard.samples, STANDARD_RATE, sample_rate));
+                return self.memo.get(("samples", sample_rate), derive);
+            }
+        }
+        Ok(Arc::clone(&self.signal(sample_rate)?.samples))
+    }
+
+    fn memo(&self) -> &Memo {
+        &self.memo
+    }
+}
+
+fn check_rate(rate: u32) -> Result<()> {
+    if SAMPLE_RATES.contains(&rate) {
+        return Ok(());
+    }
+    let (min, max) = SAMPLE_RATES.into_inner();
+    Err(Error::unsupported(format!("the sample rate is {rate} Hz, but must be {min} to {max}")))
+}
+
+fn check_length(seconds: f64) -> Result<()> {
+    if seconds <= MOST_HOURS * 3600.0 {
+        return Ok(());
+    }
+    Err(Error::over_limit(format!(
+        "the audio is over the limit of {MOST_HOURS} hours; split it, for example with \
+         `ffmpeg -i FILE -f segment -segment_time 3600 part%02d.wav`"
+    )))
+}
+
+/// Checks samples, the first of which is number `offset` of the recording.
+fn check_samples(samples: &[f32], offset: usize, rate: u32) -> Result<()> {
+    let is_sound = |sample: &f32| sample.abs() <= LARGEST_SAMPLE;
+    // A fold has no early exit, so it vectorises.
+    if samples.iter().fold(true, |all, sample| all & is_sound(sample)) {
+        return Ok(());
+    }
+    let index = samples.iter().take_while(|sample| is_sound(sample)).count();
+    let time = (offset + index) as f64 / f64::from(rate);
+    Err(Error::malformed(format!("the sample at {time:.3} s is {:e}, which is not sound", samples[index])))
+}

@@ -1,0 +1,46 @@
+//! Beats and bar lines, for music that does not come with them.
+//!
+//! Sound and notes are both reduced to an onset envelope and to pitches over time. From there they share the way:
+//! the tempo, then the beats, then the bars.
+
+mod bars;
+mod beats;
+mod notes;
+mod onsets;
+mod tempo;
+
+use sectio_core::{Audio, Result, Rhythm, Score};
+
+use self::onsets::Onsets;
+use crate::pcp::Pcp;
+
+/// The beats of a recording, in seconds. Empty when it has no steady beat.
+pub fn estimate_beats(audio: &dyn Audio) -> Result<Vec<f64>> {
+    let onsets = Onsets::of(audio)?;
+    // The median ignores all but broadband onsets, of which music in pure tones has none.
+    Ok([&onsets.median, &onsets.mean].into_iter().find_map(|envelope| beats::track(envelope)).unwrap_or_default())
+}
+
+/// The bar lines of a recording: those of the rising `beats` that start a bar.
+pub fn estimate_bars(audio: &dyn Audio, beats: &[f64]) -> Result<Vec<f64>> {
+    if beats.is_empty() {
+        return Ok(Vec::new());
+    }
+    let semitones = Pcp::default().semitones();
+    Ok(bars::find(beats, semitones.of(audio)?.view(), semitones.key(0), &Onsets::of(audio)?.mean))
+}
+
+/// The beats and bars of notes, from their times in seconds alone. Both are empty when there is no steady beat.
+pub fn estimate_rhythm(score: &Score) -> Result<Rhythm> {
+    let envelope = notes::onset_envelope(score)?;
+    let Some(beats) = beats::track(&envelope) else { return Ok(Rhythm::default()) };
+    let bars = bars::find(&beats, notes::semitones(score, envelope.len()).view(), notes::LOWEST_KEY, &envelope);
+    Ok(Rhythm { beats, bars })
+}
+
+/// Envelopes and pitches have the frames of the default spectrograms.
+const FRAMES_PER_SECOND: f64 = crate::audio::STANDARD_RATE as f64 / 512.0;
+
+fn frame_at(seconds: f64) -> usize {
+    (seconds * FRAMES_PER_SECOND).round() as usize
+}

@@ -1,0 +1,40 @@
+//! What the beat and bar finders need, made from notes instead of sound.
+
+use ndarray::{Array2, s};
+use sectio_core::{Result, Score};
+
+use super::{FRAMES_PER_SECOND, frame_at};
+
+/// The keys of the default constant-Q spectrogram: seven octaves from C1.
+pub(super) const LOWEST_KEY: usize = 24;
+const KEYS: usize = 84;
+
+/// How much starts in each frame. Long notes weigh more, since they tend to fall on beats.
+pub(super) fn onset_envelope(score: &Score) -> Result<Vec<f32>> {
+    let mut envelope = vec![0.0; frame_at(score.duration) + 2];
+    for note in &score.notes {
+        let (start, end) = (score.tempo.seconds(note.start), score.tempo.seconds(note.end));
+        let weight = note.loudness * if note.is_drum { 0.5 } else { (end - start).clamp(0.05, 2.0).sqrt() as f32 };
+        // Shared between the two nearest frames, so that a period need not be a whole number of them.
+        let position = start.min(score.duration) * FRAMES_PER_SECOND;
+        envelope[position as usize] += weight * (1.0 - position.fract() as f32);
+        envelope[position as usize + 1] += weight * position.fract() as f32;
+    }
+    Ok(envelope)
+}
+
+/// Frames × keys of loudness.
+pub(super) fn semitones(score: &Score, frames: usize) -> Array2<f32> {
+    let frame_of = |quarters: f64| frame_at(score.tempo.seconds(quarters)).min(frames - 1);
+    // Each note is a step up and a step down, so the work does not grow with its length.
+    let mut loudness = Array2::zeros((frames + 1, KEYS));
+    for note in score.notes.iter().filter(|note| !note.is_drum) {
+        if let Some(key) = usize::from(note.pitch).checked_sub(LOWEST_KEY).filter(|&key| key < KEYS) {
+            let start = frame_of(note.start);
+            loudness[[start, key]] += note.loudness;
+            loudness[[frame_of(note.end).max(start + 1), key]] -= note.loudness;
+        }
+    }
+    loudness.accumulate_axis_inplace(ndarray::Axis(0), |before, now| *now += *before);
+    loudness.slice_move(s![..frames, ..])
+}

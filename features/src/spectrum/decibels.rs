@@ -1,0 +1,49 @@
+//! Power in decibels.
+
+use multiversion::multiversion;
+use ndarray::Array2;
+
+const LEAST_POWER: f32 = 1e-10;
+/// 80 dB.
+const RANGE: f32 = 1e-8;
+
+/// Decibels against a power of one, going no lower than 80 dB under a spectrogram's peak (librosa's `power_to_db`).
+#[derive(Clone, Copy)]
+pub(crate) struct Decibels {
+    floor: f32,
+}
+
+impl Decibels {
+    /// The scale for a spectrogram of power.
+    pub(crate) fn of(power: &Array2<f32>) -> Self {
+        // Numbers that are not negative are ordered as their bits are, and a maximum of integers vectorises.
+        let peak = f32::from_bits(power.fold(0, |peak, value| peak.max(value.to_bits() as i32)) as u32);
+        Self { floor: (peak * RANGE).max(LEAST_POWER) }
+    }
+
+    /// Some or all of that spectrogram's rows, in decibels.
+    pub(crate) fn convert(self, mut power: Array2<f32>) -> Array2<f32> {
+        convert(power.as_slice_mut().expect("rows are contiguous"), self.floor);
+        power
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn convert(values: &mut [f32], floor: f32) {
+    for value in values {
+        *value = 10.0 * std::f32::consts::LOG10_E * ln(value.max(floor));
+    }
+}
+
+/// The logarithm of a positive, normal number. Unlike the standard library's, it vectorises.
+#[inline(always)]
+fn ln(value: f32) -> f32 {
+    // value = mantissa × 2^exponent, with the mantissa so near one that the series of atanh needs four terms.
+    let bits = value.to_bits() as i32;
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa = f32::from_bits((bits - (exponent << 23)) as u32);
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let square = ratio * ratio;
+    let series = 2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0)));
+    ratio * series + exponent as f32 * std::f32::consts::LN_2
+}
