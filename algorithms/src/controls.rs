@@ -1,0 +1,96 @@
+//! Yardsticks for the other methods. None of them looks at the music.
+
+use schemars::JsonSchema;
+use sectio_core::{About, Boundaries, BoundaryMethod, Error, GroupingMethod, Groups, Input, Plugin, Result};
+use serde::{Deserialize, Serialize};
+
+/// The id of the annotator's own boundaries, which the runner hands in.
+pub const REFERENCE: &str = "reference";
+/// The id of the grouping that leaves an estimate unlabelled.
+pub const NO_GROUPING: &str = "none";
+
+const DEFAULT_SPACING_SECONDS: f64 = 16.0;
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Uniform {
+    /// The time between boundaries, in seconds. It is 16 unless this or `count` is given.
+    #[schemars(range(min = 0.1))]
+    spacing: Option<f64>,
+    /// The number of boundaries, without the start and the end, that divide the piece evenly.
+    #[schemars(range(min = 0, max = 10_000))]
+    count: Option<usize>,
+}
+
+impl Plugin for Uniform {
+    fn about() -> About {
+        About::new("uniform", "Evenly spaced boundaries").control()
+    }
+
+    fn check(&self) -> Result<()> {
+        match (self.spacing, self.count) {
+            (Some(_), Some(_)) => Err(Error::usage("give `spacing` or `count`, not both")),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl BoundaryMethod for Uniform {
+    fn boundaries(&self, input: &Input) -> Result<Boundaries> {
+        let duration = input.piece().duration()?;
+        let spacing = match self.count {
+            Some(count) => duration / (count + 1) as f64,
+            None => self.spacing.unwrap_or(DEFAULT_SPACING_SECONDS),
+        };
+        // The margin keeps rounding from adding a cut at the very end.
+        let segments = (duration / spacing - 1e-6).ceil() as usize;
+        Ok((1..segments).map(|cut| cut as f64 * spacing).collect::<Vec<_>>().into())
+    }
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Reference {}
+
+impl Plugin for Reference {
+    fn about() -> About {
+        About::new(REFERENCE, "The annotator's own boundaries").control()
+    }
+}
+
+impl BoundaryMethod for Reference {
+    fn boundaries(&self, _: &Input) -> Result<Boundaries> {
+        Err(Error::not_applicable("`reference` boundaries need a dataset's annotation; use them in `sectio run`"))
+    }
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct NoGrouping {}
+
+impl Plugin for NoGrouping {
+    fn about() -> About {
+        About::new(NO_GROUPING, "Leaves the segments unlabelled").control()
+    }
+}
+
+impl GroupingMethod for NoGrouping {
+    fn groups(&self, _: &Input, boundaries: &[f64]) -> Result<Groups> {
+        Ok((0..boundaries.len().saturating_sub(1)).collect::<Vec<_>>().into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cut_beats, form, noise};
+
+    #[test]
+    fn uniform_cuts_by_spacing_or_by_count() {
+        assert_eq!(cut_beats(&Uniform { spacing: Some(10.0), count: None }, noise(60, 2, 0)), [20, 40]);
+        assert_eq!(cut_beats(&Uniform { spacing: None, count: Some(3) }, noise(60, 2, 0)), [15, 30, 45]);
+        assert!(Uniform { spacing: Some(10.0), count: Some(3) }.check().is_err());
+    }
+
+    #[test]
+    fn without_grouping_every_segment_stands_alone() {
+        assert_eq!(form(&NoGrouping {}, noise(60, 2, 0), 20), "ABC");
+    }
+}

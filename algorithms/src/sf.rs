@@ -1,0 +1,101 @@
+//! Structural features: a section starts where the pattern of repetitions changes.
+//!
+//! Serrà, Müller, Grosche and Arcos, "Unsupervised music structure annotation by time series structure features and
+//! segment similarity", IEEE Transactions on Multimedia 2014. The embedding is centred on its step.
+
+use ndarray::aview1;
+use schemars::JsonSchema;
+use sectio_core::{About, Boundaries, BoundaryMethod, Input, Plugin, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::steps::filters::gaussian;
+use crate::steps::neighbours::{Graph, Neighbours};
+use crate::steps::peaks::pick_peaks;
+use crate::steps::rows::{check_length, is_one_section, mirrored_indices, normalised};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct StructuralFeatures {
+    /// The length of the passages that are compared, in beats.
+    #[schemars(range(min = 1, max = 64))]
+    embedding: f64,
+    /// The share of all steps that are a step's nearest neighbours.
+    #[schemars(range(min = 0.001, max = 0.2))]
+    neighbours: f64,
+    /// The deviation of the Gaussian that smooths along time, in beats.
+    #[schemars(range(min = 0.5, max = 64))]
+    smoothing: f64,
+    /// A peak of novelty must be the highest within this many beats on each side.
+    #[schemars(range(min = 1, max = 256))]
+    distance: f64,
+    /// A peak must exceed this multiple of the mean novelty.
+    #[schemars(range(min = 0, max = 10))]
+    threshold: f32,
+}
+
+impl Default for StructuralFeatures {
+    fn default() -> Self {
+        Self { embedding: 5.0, neighbours: 0.04, smoothing: 8.0, distance: 8.0, threshold: 0.5 }
+    }
+}
+
+impl Plugin for StructuralFeatures {
+    fn about() -> About {
+        About::new("sf", "Structural features: peaks of change in the smoothed time-lag matrix").citing(
+            "Serrà, Müller, Grosche and Arcos (2014), Unsupervised music structure annotation by time series \
+             structure features and segment similarity",
+        )
+    }
+}
+
+impl BoundaryMethod for StructuralFeatures {
+    fn boundaries(&self, input: &Input) -> Result<Boundaries> {
+        let grid = input.grid();
+        check_length(grid)?;
+        let rows = input.rows()?;
+        if is_one_section(grid, rows.view()) {
+            return Ok(Boundaries::default());
+        }
+        let count = (self.neighbours * grid.steps() as f64).ceil() as usize;
+        let neighbours = Neighbours { count, context: grid.whole_steps_in(self.embedding) / 2, least_lag: 1 };
+        let recurrence = neighbours.mutual(normalised(rows.view()).view());
+        let novelty = novelty(&recurrence, grid.steps_in(self.smoothing) as f32);
+        Ok(grid.cuts_at(pick_peaks(&novelty, grid.whole_steps_in(self.distance), self.threshold)).into())
+    }
+}
+
+/// The squared distance from each step's structural feature to the one before.
+///
+/// That difference is the circular time-lag matrix filtered with a Gaussian's slope, so no matrix is built.
+fn novelty(recurrence: &Graph, deviation: f32) -> Vec<f32> {
+    let steps = recurrence.len();
+    let lags_of = |step: usize| recurrence[step].iter().map(|link| (link.to as usize + steps - step) % steps).collect();
+    let lags: Vec<Vec<usize>> = (0..steps).map(lags_of).collect();
+
+    let radius = (3.0 * deviation).ceil() as usize;
+    let slope: Vec<f32> = gaussian(2 * radius + 1, deviation).windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let times: Vec<usize> = mirrored_indices(steps, radius).collect();
+    let mut change = vec![0.0; steps];
+    let novelty_at = |window: &[usize]| {
+        change.fill(0.0);
+        for (&time, weight) in window.iter().zip(&slope) {
+            lags[time].iter().for_each(|&lag| change[lag] += weight);
+        }
+        aview1(&change).dot(&aview1(&change))
+    };
+    times.windows(slope.len()).take(steps).map(novelty_at).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cut_beats, melodies};
+
+    #[test]
+    fn sections_that_differ_only_in_their_order_of_notes_are_cut() {
+        let cuts = cut_beats(&StructuralFeatures::default(), melodies("ABACBC", 32));
+        for expected in [32, 64, 96, 128, 160] {
+            assert!(cuts.iter().any(|cut| cut.abs_diff(expected) <= 2), "{cuts:?}");
+        }
+        assert!(cuts.len() <= 7, "{cuts:?}");
+    }
+}

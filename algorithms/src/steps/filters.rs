@@ -1,0 +1,58 @@
+//! Median and Gaussian filters along time.
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+
+use super::rows::mirrored_indices;
+
+/// The middle value, or the upper of the two. Zero if there is none.
+pub(crate) fn median(values: &mut [f32]) -> f32 {
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(values.len() / 2, f32::total_cmp).1 }
+}
+
+/// The median of each value and `radius` more on each side, mirrored at the ends.
+pub(crate) fn running_median(curve: ArrayView1<f32>, radius: usize) -> Vec<f32> {
+    let padded: Vec<f32> = mirrored_indices(curve.len(), radius).map(|index| curve[index]).collect();
+    let mut sorted = padded[..2 * radius].to_vec();
+    sorted.sort_unstable_by(f32::total_cmp);
+    let place = |sorted: &[f32], value: f32| sorted.partition_point(|other| other.total_cmp(&value).is_lt());
+    let slide = |window: &[f32]| {
+        sorted.insert(place(&sorted, window[2 * radius]), window[2 * radius]);
+        let middle = sorted[radius];
+        sorted.remove(place(&sorted, window[0]));
+        middle
+    };
+    padded.windows(2 * radius + 1).map(slide).collect()
+}
+
+/// The [`running_median`] of each column.
+pub(crate) fn median_along_time(rows: ArrayView2<f32>, radius: usize) -> Array2<f32> {
+    let columns: Vec<_> = rows.columns().into_iter().map(|column| running_median(column, radius)).collect();
+    Array2::from_shape_fn(rows.dim(), |(row, column)| columns[column][row])
+}
+
+/// A Gaussian window of `length` values with its peak of one in the middle.
+pub(crate) fn gaussian(length: usize, deviation: f32) -> Vec<f32> {
+    let middle = (length - 1) as f32 / 2.0;
+    (0..length).map(|index| (-0.5 * ((index as f32 - middle) / deviation).powi(2)).exp()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn a_median_removes_a_spike_and_keeps_an_edge_in_place() {
+        let curve = array![0.0, 0.0, 9.0, 0.0, 0.0, 1.0, 1.0, 1.0];
+        assert_eq!(running_median(curve.view(), 1), [0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0]);
+        assert_eq!(running_median(curve.view(), 0), curve.to_vec());
+    }
+
+    #[test]
+    fn a_gaussian_falls_by_a_known_share_at_one_deviation() {
+        let window = gaussian(5, 2.0);
+        assert_eq!((window[2], window[0]), (1.0, window[4]));
+        assert!((window[0] - 0.606_531).abs() < 1e-6);
+    }
+}

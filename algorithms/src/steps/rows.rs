@@ -1,0 +1,99 @@
+//! Checking and normalising feature rows.
+
+use ndarray::{Array2, ArrayView2, Axis};
+use sectio_core::{Error, Result, TimeGrid};
+
+/// The most steps for a method that compares every step with every other.
+const MOST_STEPS: usize = 16_000;
+/// A clip shorter than this is one section.
+const SHORTEST_PIECE_SECONDS: f64 = 10.0;
+/// Averaging a constant leaves differences of up to this share of it.
+const ROUNDING: f32 = 1e-4;
+
+/// Refuses a piece that is too long for a method of quadratic cost.
+pub(crate) fn check_length(grid: &TimeGrid) -> Result<()> {
+    match grid.steps() {
+        steps if steps > MOST_STEPS => Err(Error::over_limit(format!(
+            "the piece has {steps} {}s, but this method compares at most {MOST_STEPS}; \
+             use `sync = \"bar\"` in a manifest or `--sync bar`, or split the piece",
+            grid.kind()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Whether a piece is too short or too even to have sections.
+pub(crate) fn is_one_section(grid: &TimeGrid, rows: ArrayView2<f32>) -> bool {
+    grid.duration() < SHORTEST_PIECE_SECONDS || is_constant(rows)
+}
+
+/// Whether all rows are equal but for rounding.
+pub(crate) fn is_constant(rows: ArrayView2<f32>) -> bool {
+    let Some(first) = rows.outer_iter().next() else { return true };
+    let tolerance = ROUNDING * first.fold(0.0f32, |largest, value| largest.max(value.abs()));
+    rows.outer_iter().all(|row| row.iter().zip(first).all(|(value, first)| (value - first).abs() <= tolerance))
+}
+
+/// Centres each dimension and evens out their spreads, so that a feature's offset and unit do not matter.
+///
+/// Dividing by the root of the deviation keeps loudness from drowning out the other cepstral coefficients, without
+/// raising a rare pitch to the weight of a common one. The mean squared length of the rows becomes one.
+pub(crate) fn standardised(rows: ArrayView2<f32>) -> Array2<f32> {
+    let mut wide = rows.mapv(f64::from);
+    let count = rows.nrows() as f64;
+    wide -= &(wide.sum_axis(Axis(0)) / count);
+    let deviations = (wide.pow2().sum_axis(Axis(0)) / count).sqrt();
+    let total = deviations.sum();
+    wide *= &deviations.mapv(|deviation| if deviation > 0.0 { (deviation * total).sqrt().recip() } else { 0.0 });
+    wide.mapv(|value| value as f32)
+}
+
+/// Scales each row to length one. A row of zeros stays as it is.
+pub(crate) fn unit_length(mut rows: Array2<f32>) -> Array2<f32> {
+    for mut row in rows.outer_iter_mut() {
+        let length = row.dot(&row).sqrt();
+        if length > 0.0 {
+            row /= length;
+        }
+    }
+    rows
+}
+
+/// The rows as directions from the piece's mean, so that distance measures correlation.
+pub(crate) fn normalised(rows: ArrayView2<f32>) -> Array2<f32> {
+    unit_length(standardised(rows))
+}
+
+/// The rows with `margin` more at each end, mirrored from within.
+pub(crate) fn mirrored(rows: ArrayView2<f32>, margin: usize) -> Array2<f32> {
+    let sources: Vec<usize> = mirrored_indices(rows.nrows(), margin).collect();
+    Array2::from_shape_fn((sources.len(), rows.ncols()), |(row, column)| rows[[sources[row], column]])
+}
+
+/// `0..count` with `margin` more indices at each end: `… 1 0 | 0 1 2 | 2 1 …`.
+pub(crate) fn mirrored_indices(count: usize, margin: usize) -> impl Iterator<Item = usize> {
+    let period = 2 * count;
+    let start = margin.next_multiple_of(period) - margin;
+    (start..start + count + 2 * margin).map(move |index| (index % period).min(period - 1 - index % period))
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn offset_and_unit_do_not_matter() {
+        let rows = array![[1.0, 5.0, 2.0], [2.0, -3.0, 2.0], [4.0, 0.0, 2.0]];
+        let plain = standardised(rows.view());
+        let shifted = standardised(rows.mapv(|value| (value - 80.0) * 1e30).view());
+        assert!((&plain - &shifted).abs().sum() < 1e-4);
+        assert!((plain.pow2().sum() / 3.0 - 1.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn a_margin_may_be_wider_than_the_rows() {
+        assert_eq!(mirrored_indices(2, 3).collect::<Vec<_>>(), [1, 1, 0, 0, 1, 1, 0, 0]);
+    }
+}
