@@ -1,1 +1,17 @@
 //! Annotation formats, the dataset layout and the demo set of sectio.
+//!
+//! Readers take files as people save them. What is odd but clear in meaning is repaired and listed; what is
+//! ambiguous is an error that names the place.
+
+mod annotations;
+mod layout;
+mod npz;
+mod splits;
+pub mod text;
+
+pub use annotations::{
+    AnnotatedLevel, Annotations, Annotator, EstimateFormat, NamedEstimate, estimate_to_text, estimates_to_jams,
+    read_annotations, read_beats,
+};
+pub use layout::{Dataset, REFERENCE_EXTENSIONS, Track};
+pub use npz::{read_features, write_npz};

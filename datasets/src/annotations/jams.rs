@@ -1,0 +1,136 @@
+//! The JAMS format, versions 0.2 and 0.3. Annotations of other things than sections and beats are skipped unread.
+
+use std::borrow::Cow;
+
+use sectio_core::{Error, Repair, Result, Rhythm};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::beats::{self, Beat};
+use super::spans::Place;
+
+pub(super) struct Document<'a> {
+    text: &'a str,
+    pub annotations: Vec<Annotation<'a>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Annotation<'a> {
+    pub namespace: String,
+    #[serde(borrow)]
+    data: &'a RawValue,
+    #[serde(default)]
+    annotation_metadata: Value,
+    #[serde(default)]
+    pub sandbox: Value,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Observation {
+    pub time: f64,
+    pub duration: Option<f64>,
+    #[serde(default)]
+    pub value: Value,
+}
+
+/// Observations as one list for each field.
+#[derive(Deserialize)]
+struct Dense {
+    time: Vec<f64>,
+    duration: Vec<Option<f64>>,
+    value: Vec<Value>,
+}
+
+impl Annotation<'_> {
+    pub(super) fn annotator(&self) -> Option<String> {
+        let annotator = &self.annotation_metadata["annotator"];
+        [&annotator["name"], &annotator["id"], annotator].into_iter().map(scalar_text).find(|name| !name.is_empty())
+    }
+}
+
+impl<'a> Document<'a> {
+    /// `None` for JSON of another kind.
+    pub(super) fn parse(text: &'a str) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Root<'a> {
+            #[serde(borrow)]
+            annotations: Option<Vec<Annotation<'a>>>,
+        }
+        let root: Root = serde_json::from_str(text).map_err(|cause| json_error(&cause, 0))?;
+        Ok(root.annotations.map(|annotations| Self { text, annotations }))
+    }
+
+    pub(super) fn observations(&self, annotation: &Annotation) -> Result<Vec<Observation>> {
+        let data = annotation.data.get();
+        let in_place = |cause| {
+            let offset = data.as_ptr().addr() - self.text.as_ptr().addr();
+            json_error(&cause, self.text[..offset].matches('\n').count())
+        };
+        if !data.starts_with('{') {
+            return serde_json::from_str(data).map_err(in_place);
+        }
+        let Dense { time, duration, value } = serde_json::from_str(data).map_err(in_place)?;
+        if time.len() != duration.len() || time.len() != value.len() {
+            return Err(Error::malformed(format!("the lists of `{}` differ in length", annotation.namespace)));
+        }
+        let fields = time.into_iter().zip(duration).zip(value);
+        Ok(fields.map(|((time, duration), value)| Observation { time, duration, value }).collect())
+    }
+
+    /// The beats of the first annotator by name, of those who give bars if any do.
+    pub(super) fn rhythm(&self, repairs: &mut Vec<Repair>) -> Result<Option<Rhythm>> {
+        let is_beats = |annotation: &&Annotation| matches!(&*annotation.namespace, "beat" | "beat_position");
+        let mut found = Vec::new();
+        for annotation in self.annotations.iter().filter(is_beats) {
+            let beat = |Observation { time, value, .. }| {
+                let position = value.as_f64().or(value["position"].as_f64());
+                Beat { time, position, place: Place::Within("beats", time) }
+            };
+            let beats: Vec<Beat> = self.observations(annotation)?.into_iter().map(beat).collect();
+            if !beats.is_empty() {
+                found.push((annotation.annotator(), beats::rhythm(beats, repairs)?));
+            }
+        }
+        let first = found.into_iter().min_by_key(|(name, rhythm)| (rhythm.bars.is_empty(), name.clone()));
+        Ok(first.map(|(_, rhythm)| rhythm))
+    }
+}
+
+/// A string, number or truth value as text; empty for anything else.
+pub(super) fn scalar_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.trim().to_owned(),
+        Value::Number(_) | Value::Bool(_) => value.to_string(),
+        _ => String::new(),
+    }
+}
+
+/// An error in JSON that starts below `lines_before` lines of its file.
+pub(super) fn json_error(cause: &serde_json::Error, lines_before: usize) -> Error {
+    let message = cause.to_string();
+    let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+    Error::malformed(format!("cannot read the JSON: {message}")).at_line(lines_before + cause.line())
+}
+
+/// The text with `null` for the bare `NaN` and `Infinity` that Python writes.
+pub(super) fn legal_json(text: &str) -> Cow<'_, str> {
+    const ILLEGAL: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+    if !ILLEGAL.iter().any(|word| text.contains(word)) {
+        return Cow::Borrowed(text);
+    }
+    let mut legal = String::with_capacity(text.len());
+    let (mut rest, mut in_string, mut is_escaped) = (text, false, false);
+    while let Some(next) = rest.chars().next() {
+        if !in_string && let Some(after) = ILLEGAL.iter().find_map(|word| rest.strip_prefix(word)) {
+            legal.push_str("null");
+            rest = after;
+            continue;
+        }
+        in_string ^= next == '"' && !is_escaped;
+        is_escaped = next == '\\' && !is_escaped;
+        legal.push(next);
+        rest = &rest[next.len_utf8()..];
+    }
+    Cow::Owned(legal)
+}

@@ -1,0 +1,125 @@
+//! Sections and beats in files: JAMS, tables of text, and sectio's own JSON.
+
+mod annotators;
+mod beats;
+mod delimited;
+mod jams;
+mod json;
+mod spans;
+mod timed_table;
+mod write;
+
+use std::path::Path;
+
+use sectio_core::{Error, Hierarchy, Repair, Repaired, Result, Rhythm, Segmentation};
+
+pub use self::write::{EstimateFormat, NamedEstimate, estimate_to_text, estimates_to_jams};
+use crate::text::read_text;
+
+/// The annotator of a file that names none.
+const UNNAMED: &str = "unnamed";
+/// The level of an annotation that has only one.
+const OPEN: &str = "open";
+const UPPER: &str = "upper";
+const LOWER: &str = "lower";
+const FUNCTION: &str = "function";
+
+/// All that one file says about a piece.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Annotations {
+    /// One or more, in name order.
+    pub annotators: Vec<Annotator>,
+    /// The annotated beats and bars, if there are any.
+    pub rhythm: Option<Rhythm>,
+}
+
+/// One person's, or one method's, view of a piece.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Annotator {
+    /// No two in a file have the same name.
+    pub name: String,
+    /// One or more, from coarse to fine. Flat sections come before a hierarchy that accompanies them.
+    pub levels: Vec<AnnotatedLevel>,
+    /// What the sections do, such as verse and chorus, where that is annotated apart.
+    pub functions: Option<Segmentation>,
+}
+
+/// One level of an annotator's sections.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnnotatedLevel {
+    /// From the JAMS namespace, such as `upper`, `lower` or `open`; the levels of `multi_segment` are `0`, `1`, ….
+    pub name: String,
+    /// The sections.
+    pub segments: Segmentation,
+}
+
+impl AnnotatedLevel {
+    fn new(name: impl ToString, segments: Segmentation) -> Self {
+        Self { name: name.to_string(), segments }
+    }
+
+    fn is_numbered(&self) -> bool {
+        self.name.parse::<u32>().is_ok()
+    }
+
+    fn is_salami(&self) -> bool {
+        self.name == UPPER || self.name == LOWER
+    }
+}
+
+impl Annotator {
+    /// The numbered levels, else the upper and the lower one; `None` unless there are two or more.
+    pub fn hierarchy(&self) -> Option<Hierarchy> {
+        [AnnotatedLevel::is_numbered, AnnotatedLevel::is_salami].into_iter().find_map(|belongs| {
+            let levels: Vec<_> =
+                self.levels.iter().filter(|level| belongs(level)).map(|level| &level.segments).collect();
+            (levels.len() >= 2).then(|| Hierarchy::new(levels.into_iter().cloned().collect()).ok())?
+        })
+    }
+}
+
+/// Reads the sections in a JAMS file, a table of text (.lab, .csv, .txt) or sectio's JSON. The content tells which.
+pub fn read_annotations(path: impl AsRef<Path>) -> Result<Repaired<Annotations>> {
+    read(path.as_ref(), parse_annotations)
+}
+
+/// Reads beats from a JAMS file, or from rows of a time and, optionally, a position in the bar.
+pub fn read_beats(path: impl AsRef<Path>) -> Result<Repaired<Rhythm>> {
+    read(path.as_ref(), |text, repairs| {
+        if !is_json(text) {
+            return beats::parse(text, repairs);
+        }
+        let text = jams::legal_json(text);
+        let rhythm = jams::Document::parse(&text)?.map(|document| document.rhythm(repairs)).transpose()?;
+        rhythm.flatten().ok_or_else(|| Error::malformed("there is no annotation in the JAMS namespace `beat`"))
+    })
+}
+
+fn read<T>(path: &Path, parse: impl Fn(&str, &mut Vec<Repair>) -> Result<T>) -> Result<Repaired<T>> {
+    let mut repairs = Vec::new();
+    let value = parse(&read_text(path)?, &mut repairs).map_err(|error| error.in_file(path))?;
+    Ok(Repaired { value, repairs })
+}
+
+fn parse_annotations(text: &str, repairs: &mut Vec<Repair>) -> Result<Annotations> {
+    let alone = |annotator| Annotations { annotators: vec![annotator], rhythm: None };
+    if !is_json(text) {
+        let levels = vec![AnnotatedLevel::new(OPEN, delimited::parse(text, repairs)?)];
+        return Ok(alone(Annotator { name: UNNAMED.to_owned(), levels, functions: None }));
+    }
+    let text = jams::legal_json(text);
+    let Some(document) = jams::Document::parse(&text)? else {
+        return json::parse(&text, repairs).map(alone);
+    };
+    let annotators = annotators::gather(&document, repairs)?;
+    // Faulty beats are no reason to lose the sections.
+    let rhythm = document.rhythm(repairs).unwrap_or_else(|error| {
+        repairs.push(Repair::new("the beats", format!("left out: {error}")));
+        None
+    });
+    Ok(Annotations { annotators, rhythm })
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
+}

@@ -1,0 +1,183 @@
+//! Tables whose rows stand for times: what sections and beats have in common.
+
+use sectio_core::{Error, Repair, Result};
+
+use super::spans::Place;
+use crate::text::{Delimiter, Row, Table};
+
+const MAX_LINES: usize = 1_000_000;
+/// Spaces come before commas, so that `0,5 12,25 A` has decimal commas.
+const DELIMITERS: [Delimiter; 5] =
+    [Delimiter::TAB, Delimiter::SEMICOLON, Delimiter::BAR, Delimiter::Spaces, Delimiter::COMMA];
+
+/// Headings, the most telling first.
+const START: &[&str] = &["start", "begin", "onset", "from", "time", "timestamp", "boundary", "boundaries", "seconds"];
+pub(super) const END: &[&str] = &["end", "stop", "offset", "to"];
+/// Words that add nothing to a heading, as in `Start time (s)`.
+const FILLERS: &[&str] = &["time", "times", "in", "s", "sec", "secs", "seconds"];
+
+pub(super) struct TimedTable {
+    table: Table,
+    header: Option<Row>,
+    delimiter: Delimiter,
+}
+
+impl TimedTable {
+    pub(super) fn parse(text: &str, repairs: &mut Vec<Repair>) -> Result<Self> {
+        if text.split(['\n', '\r']).filter(|line| !line.is_empty()).nth(MAX_LINES).is_some() {
+            return Err(Error::over_limit(format!("a table of times may have {MAX_LINES} lines at most")));
+        }
+        let mut delimiter = Table::best_delimiter(text, &DELIMITERS, merit);
+        let mut table = Table::split(text, delimiter)?;
+        if delimiter == Delimiter::COMMA && is_list_with_decimal_commas(&table)? {
+            delimiter = Delimiter::Spaces;
+            table = Table::split(text, delimiter)?;
+        }
+        if let Some(row) = table.rows.iter().find(|row| row.cells.iter().any(|cell| cell.contains('\n'))) {
+            return Err(Error::malformed("a quotation mark is not closed on its line").at_line(row.line));
+        }
+
+        let header = header_of(&table).cloned();
+        let header_line = header.as_ref().map_or(0, |header| header.line);
+        // Audacity puts the frequencies of a label on a line that starts with a backslash.
+        table.rows.retain(|row| row.line > header_line && !row.cell(0).starts_with(['#', '\\']));
+        let mut this = Self { table, header, delimiter };
+        if this.header.is_none() {
+            this.drop_titles(repairs);
+        }
+        if this.rows().is_empty() {
+            return Err(Error::malformed("no row starts with a time in seconds"));
+        }
+        Ok(this)
+    }
+
+    /// Drops the text above the first time, unless it looks like a row with a mistyped time.
+    fn drop_titles(&mut self, repairs: &mut Vec<Repair>) {
+        let first_time = self.rows().iter().find_map(|row| self.time(row.cell(0)));
+        let is_title = |row: &&Row| {
+            let first = row.cell(0);
+            let is_nearly_a_time =
+                first.contains(|c: char| c.is_ascii_digit()) && first.matches(char::is_alphabetic).count() <= 1;
+            let ends_at_the_first_time = first_time.is_some() && self.time(row.cell(1)) == first_time;
+            self.time(first).is_none() && !is_nearly_a_time && !ends_at_the_first_time
+        };
+        let titles = self.rows().iter().take_while(is_title).count();
+        let skipped = self.table.rows.drain(..titles).map(|row| Place::Line(row.line));
+        repairs.extend(skipped.map(|place| Repair::new(place, "text above the first time was skipped as a title")));
+    }
+
+    /// The rows below any title and header: one or more.
+    pub(super) fn rows(&self) -> &[Row] {
+        &self.table.rows
+    }
+
+    pub(super) fn has_header(&self) -> bool {
+        self.header.is_some()
+    }
+
+    pub(super) fn is_split_at_spaces(&self) -> bool {
+        self.delimiter == Delimiter::Spaces
+    }
+
+    /// The column under the first of the headings that the header has.
+    pub(super) fn column(&self, headings: &[&str]) -> Option<usize> {
+        column_of(self.header.as_ref()?, headings)
+    }
+
+    /// The columns that have a heading.
+    pub(super) fn headed_columns(&self) -> impl Iterator<Item = usize> {
+        let headings = self.header.iter().flat_map(|header| header.cells.iter().enumerate());
+        headings.filter(|(_, heading)| !heading.is_empty()).map(|(column, _)| column)
+    }
+
+    pub(super) fn start_column(&self) -> usize {
+        self.column(START).unwrap_or(0)
+    }
+
+    pub(super) fn time(&self, cell: &str) -> Option<f64> {
+        time(&self.table, cell)
+    }
+
+    pub(super) fn required_time(&self, row: &Row, column: usize) -> Result<f64> {
+        let (cell, place) = (row.cell(column), Place::Line(row.line));
+        let time = self.time(cell).ok_or_else(|| {
+            let found = if cell.is_empty() { "nothing".to_owned() } else { format!("`{cell:.40}`") };
+            place.error(format!("column {} has {found} where a time belongs, such as 83.5 or 1:23.5", column + 1))
+        });
+        place.check(time?)
+    }
+}
+
+/// Seconds, `m:ss.s` or `h:mm:ss.s`.
+fn time(table: &Table, cell: &str) -> Option<f64> {
+    let Some((larger, seconds)) = cell.rsplit_once(':') else {
+        return table.number(cell);
+    };
+    let whole = |digits: &str| digits.parse::<u32>().ok().map(f64::from);
+    let minutes = match larger.split_once(':') {
+        Some((hours, minutes)) => whole(hours)? * 60.0 + whole(minutes).filter(|&minutes| minutes < 60.0)?,
+        None => whole(larger)?,
+    };
+    let time = minutes * 60.0 + table.number(seconds).filter(|seconds| (0.0..60.0).contains(seconds))?;
+    // The sum must equal the same time written in seconds, to the last bit.
+    Some((time * 1e9).round() / 1e9)
+}
+
+/// How well a delimiter brings out the times.
+fn merit(table: &Table) -> (usize, bool, bool) {
+    let header = header_of(table);
+    let start = header.and_then(|header| column_of(header, START)).unwrap_or(0);
+    let times_in = |column| table.rows.iter().filter(|row| time(table, row.cell(column)).is_some()).count();
+    (times_in(start), header.is_some(), times_in(start + 1) * 2 > times_in(start))
+}
+
+/// The last row above any time that names the column of starts, with a time below that name.
+fn header_of(table: &Table) -> Option<&Row> {
+    let is_time = |cell: &str| time(table, cell).is_some();
+    let is_text = |row: &&Row| !row.cells.iter().any(|cell| is_time(cell));
+    let above = table.rows.iter().take_while(|row| !is_time(row.cell(0)));
+    let header = above.filter(is_text).filter(|row| column_of(row, START).is_some()).last()?;
+    // Split at spaces, `start time` is two cells, and no longer lines up with its column.
+    let is_torn =
+        header.cells.iter().skip(1).any(|cell| heading(cell) == "time") && column_of(header, &["start"]).is_some();
+    let start = column_of(header, START)?;
+    (!is_torn && table.rows.iter().any(|row| row.line > header.line && is_time(row.cell(start)))).then_some(header)
+}
+
+fn column_of(header: &Row, headings: &[&str]) -> Option<usize> {
+    headings.iter().find_map(|wanted| header.cells.iter().position(|cell| heading(cell) == *wanted))
+}
+
+fn heading(cell: &str) -> String {
+    let lower = cell.to_lowercase();
+    let words: Vec<&str> = lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let telling: String = words.iter().copied().filter(|word| !FILLERS.contains(word)).collect();
+    match words.first() {
+        Some(first) if telling.is_empty() => first.replace("times", "time"),
+        _ => telling.strip_suffix("time").unwrap_or(&telling).to_owned(),
+    }
+}
+
+/// Whether rows such as `12,25`, split at the comma, are really one time each.
+fn is_list_with_decimal_commas(table: &Table) -> Result<bool> {
+    let is_digits = |cell: &String| !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit());
+    let titles = table.rows.iter().take_while(|row| !is_digits(&row.cells[0])).count();
+    let (above, rows) = table.rows.split_at(titles);
+    if rows.is_empty() || !rows.iter().all(|row| row.cells.len() <= 2 && row.cells.iter().all(is_digits)) {
+        return Ok(false);
+    }
+    if let Some(header) = above.last().filter(|row| column_of(row, START).is_some()) {
+        return Ok(header.cells.len() == 1);
+    }
+    if rows.windows(2).all(|pair| pair[0].cell(1) == pair[1].cell(0)) {
+        return Ok(false);
+    }
+    let has_fraction = |row: &Row| row.cell(1).len() > 2 || (row.cell(1).len() == 2 && row.cell(1).starts_with('0'));
+    if rows.iter().any(|row| row.cells.len() == 1 || has_fraction(row)) {
+        return Ok(true);
+    }
+    Err(Place::Line(rows[0].line).error(format!(
+        "`{}` could be one time with a decimal comma, or two columns; add a header such as `time` or `time,label`",
+        rows[0].cells.join(",")
+    )))
+}
