@@ -1,0 +1,256 @@
+//! Analysis of variance with any number of factors and all their interactions.
+//!
+//! One computation serves every design. Each subject has one score for each combination of the
+//! factors that vary *within* subjects, and one level of each factor that lies *between* them.
+//! The scores are rotated into orthonormal contrasts, one block for each within term, and each
+//! block is tested against its own residual in the model of the between factors. In the
+//! independent design every row is a subject, so there is one block of one column.
+
+mod between;
+mod contrasts;
+mod subjects;
+
+use ndarray::{Array2, Axis};
+use sectio_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, FisherSnedecor};
+
+use self::between::Between;
+use self::subjects::Subjects;
+use super::{Column, Factor, Rows};
+
+/// The table of a full model has 2ⁿ − 1 terms.
+const MOST_FACTORS: usize = 8;
+/// A residual this small beside the squared scores is rounding error.
+const NO_VARIANCE: f64 = 1e-24;
+
+/// What counts as one observation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Design {
+    /// A track, measured under every condition. A factor that no track varies in lies between tracks.
+    #[default]
+    Repeated,
+    /// A row.
+    Independent,
+}
+
+impl Design {
+    /// The name in lower case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Repeated => "repeated",
+            Self::Independent => "independent",
+        }
+    }
+}
+
+/// How overlapping terms share variance when groups differ in size. Written as 2 or 3.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "u8", into = "u8")]
+pub enum SumOfSquares {
+    /// Each term after all those that do not contain it.
+    #[default]
+    TypeII = 2,
+    /// Each term after all the others, with contrasts that sum to zero.
+    TypeIII = 3,
+}
+
+impl TryFrom<u8> for SumOfSquares {
+    type Error = Error;
+
+    fn try_from(number: u8) -> Result<Self> {
+        match number {
+            2 => Ok(Self::TypeII),
+            3 => Ok(Self::TypeIII),
+            _ => Err(Error::usage(format!("sums of squares are of type 2 or 3, not {number}"))),
+        }
+    }
+}
+
+impl From<SumOfSquares> for u8 {
+    fn from(kind: SumOfSquares) -> Self {
+        kind as u8
+    }
+}
+
+/// The tests, and what went into them.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Anova {
+    /// The design that was asked for.
+    pub design: Design,
+    /// The type of the sums of squares.
+    pub ss_type: SumOfSquares,
+    /// The factors that lie between tracks, or between rows in the independent design.
+    pub between: Vec<String>,
+    /// The tracks tested, or the rows in the independent design.
+    pub subjects: usize,
+    /// Tracks left out because they lack a value for some condition.
+    pub incomplete_tracks: usize,
+    /// Rows left out because the response is empty.
+    pub empty_rows: usize,
+    /// Main effects first, then interactions.
+    #[serde(rename = "anova")]
+    pub terms: Vec<Term>,
+    /// The positions of the rows that were used.
+    #[serde(skip)]
+    pub rows: Vec<usize>,
+}
+
+/// The test of one main effect or interaction. It is undefined when its residual is zero.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Term {
+    /// The factors, joined by colons.
+    pub term: String,
+    /// Degrees of freedom, multiplied by `epsilon` where there is one.
+    pub df: f64,
+    /// The residual's degrees of freedom, likewise.
+    pub df_error: f64,
+    /// The term's sum of squares.
+    pub sum_sq: f64,
+    /// The residual's sum of squares.
+    pub sum_sq_error: f64,
+    /// The ratio of the two mean squares.
+    pub f: Option<f64>,
+    /// From `df` and `df_error`.
+    pub p: Option<f64>,
+    /// Greenhouse and Geisser's measure of sphericity, for a term that varies within tracks.
+    pub epsilon: Option<f64>,
+    /// Before the correction.
+    pub df_uncorrected: f64,
+    /// Before the correction.
+    pub df_error_uncorrected: f64,
+    /// Before the correction.
+    pub p_uncorrected: Option<f64>,
+    /// The term's share of itself and its residual.
+    pub partial_eta_sq: Option<f64>,
+    /// The term's share of itself and all residuals, which is comparable across designs.
+    pub generalized_eta_sq: f64,
+}
+
+/// Tests how `response` depends on `factors` in some rows, or says why that cannot be estimated.
+pub fn anova(
+    rows: &Rows,
+    response: &Column,
+    factors: &[&Factor],
+    design: Design,
+    ss_type: SumOfSquares,
+) -> Result<Anova> {
+    check_factors(factors)?;
+    let filled = rows.with_value(response);
+    if filled.is_empty() {
+        return Err(Error::not_applicable(format!("no row has a value for `{}`", response.name())));
+    }
+    let subjects = match design {
+        Design::Repeated => Subjects::tracks(rows, &filled, response, factors)?,
+        Design::Independent => Subjects::rows(&filled, response, factors)?,
+    };
+    let between = Between::new(&subjects, ss_type)?;
+
+    let noise = NO_VARIANCE * sum_of_squares(&subjects.scores);
+    let blocks = contrasts::blocks(&subjects.scores, &subjects.within.sizes());
+    let fits: Vec<_> = blocks.iter().map(|block| between.fit(block)).collect();
+    let residuals: Vec<Residual> = fits.iter().map(|fit| Residual::new(&fit.residuals, between.df_error())).collect();
+    let all_residuals: f64 = residuals.iter().map(|residual| residual.sum_sq).sum();
+    if all_residuals <= noise {
+        let name = response.name();
+        return Err(Error::not_applicable(format!("`{name}` does not vary under any one condition")));
+    }
+
+    let mut terms = Vec::new();
+    for members in term_members(factors) {
+        let name = members.iter().map(|factor| factor.name()).collect::<Vec<_>>().join(":");
+        let block = subjects.within.term(&members);
+        let (sum_sq, df) = between.effect(subjects.between.term(&members), &fits[block]).ok_or_else(|| {
+            Error::not_applicable(format!("`{name}` is confounded with the other factors; leave one of them out"))
+        })?;
+        let test = Test { sum_sq, df, residual: &residuals[block], is_within: block != 0 };
+        terms.push(test.report(name, all_residuals, noise));
+    }
+    Ok(Anova {
+        design,
+        ss_type,
+        between: subjects.between.names(),
+        subjects: subjects.scores.nrows(),
+        incomplete_tracks: subjects.incomplete,
+        empty_rows: rows.len() - filled.len(),
+        terms,
+        rows: subjects.used,
+    })
+}
+
+fn check_factors(factors: &[&Factor]) -> Result<()> {
+    if !(1..=MOST_FACTORS).contains(&factors.len()) {
+        return Err(Error::usage(format!("an analysis takes 1 to {MOST_FACTORS} factors, not {}", factors.len())));
+    }
+    match (1..factors.len()).find(|&i| factors[..i].iter().any(|earlier| earlier.name() == factors[i].name())) {
+        Some(i) => Err(Error::usage(format!("the factor `{}` is given twice", factors[i].name()))),
+        None => Ok(()),
+    }
+}
+
+/// The factors of each term: A, B, C, A:B, A:C, B:C, A:B:C.
+fn term_members<'f>(factors: &[&'f Factor]) -> Vec<Vec<&'f Factor>> {
+    let mut terms: Vec<usize> = (1..1 << factors.len()).collect();
+    terms.sort_by_key(|term| term.count_ones());
+    terms.iter().map(|term| (0..factors.len()).filter(|i| term >> i & 1 == 1).map(|i| factors[i]).collect()).collect()
+}
+
+fn sum_of_squares(values: &Array2<f64>) -> f64 {
+    values.iter().map(|value| value * value).sum()
+}
+
+/// What the between factors leave unexplained of one block of contrasts.
+struct Residual {
+    sum_sq: f64,
+    /// For each contrast.
+    df: usize,
+    contrasts: usize,
+    epsilon: f64,
+}
+
+impl Residual {
+    fn new(residuals: &Array2<f64>, df: usize) -> Self {
+        let (sum_sq, contrasts) = (sum_of_squares(residuals), residuals.len_of(Axis(1)));
+        // RᵀR and RRᵀ have the same eigenvalues, so the smaller serves.
+        let products =
+            if contrasts <= residuals.nrows() { residuals.t().dot(residuals) } else { residuals.dot(&residuals.t()) };
+        let epsilon = (sum_sq * sum_sq / (contrasts as f64 * sum_of_squares(&products))).min(1.0);
+        Self { sum_sq, df, contrasts, epsilon }
+    }
+}
+
+struct Test<'a> {
+    sum_sq: f64,
+    /// For each contrast.
+    df: usize,
+    residual: &'a Residual,
+    is_within: bool,
+}
+
+impl Test<'_> {
+    fn report(&self, term: String, all_residuals: f64, noise: f64) -> Term {
+        let Self { sum_sq, residual, .. } = *self;
+        let (df, df_error) = ((self.df * residual.contrasts) as f64, (residual.df * residual.contrasts) as f64);
+        let is_defined = residual.sum_sq > noise;
+        let f = is_defined.then(|| (sum_sq / df) / (residual.sum_sq / df_error));
+        let p = |scale: f64| Some(FisherSnedecor::new(scale * df, scale * df_error).ok()?.sf(f?));
+        let epsilon = (self.is_within && is_defined).then_some(residual.epsilon);
+        let scale = epsilon.unwrap_or(1.0);
+        Term {
+            term,
+            df: scale * df,
+            df_error: scale * df_error,
+            sum_sq,
+            sum_sq_error: residual.sum_sq,
+            f,
+            p: p(scale),
+            epsilon,
+            df_uncorrected: df,
+            df_error_uncorrected: df_error,
+            p_uncorrected: p(1.0),
+            partial_eta_sq: is_defined.then(|| sum_sq / (sum_sq + residual.sum_sq)),
+            generalized_eta_sq: sum_sq / (sum_sq + all_residuals),
+        }
+    }
+}

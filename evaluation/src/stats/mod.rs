@@ -1,0 +1,15 @@
+//! Statistics of tidy tables of scores.
+//!
+//! A [`Table`] holds [`Factor`]s and numeric [`Column`]s, and every function works on some of its
+//! [`Rows`]. The unit of observation is the track, which is one combination of the columns
+//! `dataset` and `track`. Several rows of one track are averaged, and never count as more tracks.
+
+mod anova;
+mod mean;
+mod rows;
+mod table;
+
+pub use anova::{Anova, Design, SumOfSquares, Term, anova};
+pub use mean::{Mean, mean_over_tracks};
+pub use rows::Rows;
+pub use table::{Column, Factor, Table};

@@ -1,0 +1,146 @@
+//! A tidy table, stored by column.
+
+use std::collections::HashMap;
+
+use sectio_core::{Result, unknown_name};
+
+use super::Rows;
+
+/// A column of text with few distinct values, its levels. They are numbered as they first appear.
+#[derive(Clone, Debug, Default)]
+pub struct Factor {
+    name: String,
+    levels: Vec<String>,
+    numbers: HashMap<String, u32>,
+    codes: Vec<u32>,
+}
+
+impl Factor {
+    /// A factor without rows.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Adds a row.
+    pub fn push(&mut self, level: &str) {
+        // Sorted tables repeat most levels from the row above, which saves the look-up.
+        let above = self.codes.last().copied().filter(|&code| self.levels[code as usize] == level);
+        let code = above.unwrap_or_else(|| self.intern(level));
+        self.codes.push(code);
+    }
+
+    fn intern(&mut self, level: &str) -> u32 {
+        self.numbers.get(level).copied().unwrap_or_else(|| {
+            let code = self.levels.len() as u32;
+            self.numbers.insert(level.to_owned(), code);
+            self.levels.push(level.to_owned());
+            code
+        })
+    }
+
+    /// A factor that is a function of this one. `rename` gives the new level for each level's number.
+    pub fn derive(&self, name: impl Into<String>, rename: impl Fn(usize) -> String) -> Self {
+        let mut derived = Self::new(name);
+        let renamed: Vec<u32> = (0..self.levels.len()).map(|code| derived.intern(&rename(code))).collect();
+        derived.codes = self.codes.iter().map(|&code| renamed[code as usize]).collect();
+        derived
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The distinct values, by number.
+    pub fn levels(&self) -> &[String] {
+        &self.levels
+    }
+
+    /// The number of a row's level.
+    pub fn code(&self, row: usize) -> usize {
+        self.codes[row] as usize
+    }
+
+    /// A row's level.
+    pub fn level(&self, row: usize) -> &str {
+        &self.levels[self.code(row)]
+    }
+}
+
+/// A column of numbers, some of which may be missing.
+#[derive(Clone, Debug)]
+pub struct Column {
+    name: String,
+    /// NaN stands for a missing value, in half the memory of an `Option`.
+    values: Vec<f64>,
+}
+
+impl Column {
+    /// A column without rows.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), values: Vec::new() }
+    }
+
+    /// Adds a row. A value that is not finite counts as missing.
+    pub fn push(&mut self, value: Option<f64>) {
+        self.values.push(value.unwrap_or(f64::NAN));
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A row's value.
+    pub fn value(&self, row: usize) -> Option<f64> {
+        Some(self.values[row]).filter(|value| value.is_finite())
+    }
+}
+
+/// Factors and numeric columns of one length.
+#[derive(Clone, Debug)]
+pub struct Table {
+    factors: Vec<Factor>,
+    columns: Vec<Column>,
+    len: usize,
+}
+
+impl Table {
+    /// Joins the columns.
+    ///
+    /// # Panics
+    /// If they differ in length.
+    pub fn new(factors: Vec<Factor>, columns: Vec<Column>) -> Self {
+        let mut lengths = factors.iter().map(|f| f.codes.len()).chain(columns.iter().map(|c| c.values.len()));
+        let len = lengths.next().unwrap_or(0);
+        assert!(lengths.all(|other| other == len), "the columns of a table have one length");
+        Self { factors, columns, len }
+    }
+
+    /// Every factor.
+    pub fn factors(&self) -> &[Factor] {
+        &self.factors
+    }
+
+    /// Every numeric column.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The factor of that name, or an error that suggests the nearest.
+    pub fn factor(&self, name: &str) -> Result<&Factor> {
+        let found = self.factors.iter().find(|factor| factor.name == name);
+        found.ok_or_else(|| unknown_name("factor", name, self.factors.iter().map(Factor::name)))
+    }
+
+    /// The numeric column of that name, or an error that suggests the nearest.
+    pub fn column(&self, name: &str) -> Result<&Column> {
+        let found = self.columns.iter().find(|column| column.name == name);
+        found.ok_or_else(|| unknown_name("numeric column", name, self.columns.iter().map(Column::name)))
+    }
+
+    /// All the rows.
+    pub fn rows(&self) -> Rows<'_> {
+        Rows::new(self, (0..self.len).collect())
+    }
+}
