@@ -7,7 +7,9 @@ mod audio;
 mod cqt;
 mod mel;
 mod mfcc;
+pub mod midi;
 mod pcp;
+mod pianoroll;
 mod rhythm;
 mod spectrum;
 mod tonnetz;
@@ -25,4 +27,5 @@ pub fn register(registry: &mut Registry) {
     registry.add_feature::<cqt::Cqt>();
     registry.add_feature::<mel::Mel>();
     registry.add_feature::<mel::LogMel>();
+    registry.add_feature::<pianoroll::PianoRoll>();
 }

@@ -1,0 +1,85 @@
+//! Beats and bar lines from the meter events, and whether the music follows them.
+
+use std::f64::consts::TAU;
+
+use midly::Timing;
+use sectio_core::{Error, Note, Result, Rhythm, TempoMap};
+
+const MAX_BARS: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Meter {
+    pub count: u8,
+    /// The lower number of the signature.
+    pub unit: u8,
+}
+
+impl Meter {
+    pub(super) const COMMON_TIME: Self = Self { count: 4, unit: 4 };
+
+    /// The beats in a bar, and the quarter notes in a beat. Compound meters beat in threes.
+    fn beats(self) -> (usize, f64) {
+        let is_compound = self.unit >= 8 && self.count > 3 && self.count.is_multiple_of(3);
+        let units = if is_compound { 3 } else { 1 };
+        (usize::from(self.count / units), f64::from(units) * 4.0 / f64::from(self.unit))
+    }
+}
+
+/// The beats and bars that start before `end`, in quarter notes. Every meter event starts a bar.
+pub(super) fn written(meters: &[(u64, Meter)], ticks_per_quarter: f64, end: f64, tempo: &TempoMap) -> Result<Rhythm> {
+    let starts = meters.iter().map(|&(tick, _)| tick as f64 / ticks_per_quarter);
+    let ends = starts.clone().skip(1).chain([end]);
+    let mut rhythm = Rhythm::default();
+    for ((from, to), (_, meter)) in starts.zip(ends).zip(meters) {
+        let (beats_per_bar, beat) = meter.beats();
+        // Rounding must not put a beat a hair before the next meter event.
+        let beats = ((to.min(end) - from) / beat - 1e-7).ceil() as usize;
+        for count in 0..beats {
+            let time = tempo.seconds(from + count as f64 * beat);
+            rhythm.beats.push(time);
+            if count % beats_per_bar == 0 {
+                rhythm.bars.push(time);
+            }
+        }
+        if rhythm.bars.len() > MAX_BARS {
+            return Err(Error::over_limit(format!("a MIDI file may have {MAX_BARS} bars at most")));
+        }
+    }
+    Ok(rhythm)
+}
+
+/// Why the file's bars are not those of its music, if they are not.
+pub(super) fn objection(timing: Timing, meters: &[(u64, Meter)], notes: &[Note]) -> Option<&'static str> {
+    if matches!(timing, Timing::Timecode(..)) {
+        Some("it is timed in SMPTE frames")
+    } else if meters.iter().all(|(_, meter)| *meter == Meter { count: 1, unit: 4 }) {
+        Some("its meter is 1/4 throughout")
+    } else if ignores_the_grid(notes) {
+        Some("its onsets do not follow its tempo, as in a recorded performance")
+    } else {
+        None
+    }
+}
+
+/// Whether onsets fall anywhere in the quarter note, however it is divided: Rayleigh's test on their phases.
+fn ignores_the_grid(notes: &[Note]) -> bool {
+    const DIVISIONS: [f64; 7] = [4.0, 2.0, 1.0, 3.0, 6.0, 8.0, 12.0];
+    /// Onsets this close, in quarter notes, are one chord.
+    const CHORD_SPREAD: f64 = 0.06;
+    const FEWEST_ONSETS: usize = 64;
+    /// Chance passes this value of the statistic once in e⁹ times.
+    const SIGNIFICANT: f64 = 9.0;
+    /// In a long performance, a stretch that happens to match the tempo is significant but weak.
+    const WEAKEST_AGREEMENT: f64 = 0.08;
+
+    let mut onsets: Vec<f64> = notes.iter().map(|note| note.start).collect();
+    onsets.dedup_by(|later, earlier| *later - *earlier < CHORD_SPREAD);
+    let count = onsets.len() as f64;
+    let agreement = |division: f64| {
+        let phases = onsets.iter().map(|onset| (TAU * (onset * division).fract()).sin_cos());
+        let (sines, cosines) = phases.fold((0.0, 0.0), |sums, (sine, cosine)| (sums.0 + sine, sums.1 + cosine));
+        f64::hypot(sines, cosines) / count
+    };
+    let needed = (SIGNIFICANT / count).sqrt().max(WEAKEST_AGREEMENT);
+    onsets.len() >= FEWEST_ONSETS && DIVISIONS.into_iter().all(|division| agreement(division) < needed)
+}
