@@ -1,12 +1,11 @@
 //! The metrics against mir_eval's values, constructed cases, and their own properties.
 
-use std::path::PathBuf;
+mod real_pairs;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sectio_core::Segmentation;
 use sectio_evaluation::{COLUMNS, Options, Reference, Scores, metrics, score};
-use serde_json::{Value, from_value};
 
 /// One character for each label.
 fn sections(boundaries: &[f64], labels: &str) -> Segmentation {
@@ -133,21 +132,12 @@ proptest! {
     }
 }
 
-fn from_json(side: &Value) -> Segmentation {
-    let intervals: Vec<[f64; 2]> = from_value(side["intervals"].clone()).unwrap();
-    let boundaries = [intervals[0][0]].into_iter().chain(intervals.iter().map(|interval| interval[1]));
-    Segmentation::new(boundaries.collect(), from_value(side["labels"].clone()).unwrap()).unwrap()
-}
-
 #[test]
 #[ignore = "needs the shared data"]
 fn real_pairs_score_as_in_mir_eval() {
-    let shared = PathBuf::from(std::env::var_os("SECTIO_SHARED").expect("SECTIO_SHARED names the shared data"));
-    let cases = std::fs::read_to_string(shared.join("expected/metrics-flat.jsonl")).unwrap();
-    assert!(cases.lines().count() > 100);
-    for line in cases.lines() {
-        let case: Value = serde_json::from_str(line).unwrap();
-        let (reference, estimate) = (from_json(&case["reference"]), from_json(&case["estimate"]));
+    let pairs = real_pairs::read();
+    assert!(pairs.len() > 100);
+    for (reference, estimate, case) in pairs {
         let scores = compare(&reference, &estimate);
         for (name, expected) in case["scores"].as_object().unwrap() {
             let (found, expected) = (scores.get(name).unwrap(), expected.as_f64().unwrap());

@@ -10,7 +10,7 @@ mod between;
 mod contrasts;
 mod subjects;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use sectio_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
@@ -211,11 +211,11 @@ struct Residual {
 
 impl Residual {
     fn new(residuals: &Array2<f64>, df: usize) -> Self {
-        let (sum_sq, contrasts) = (sum_of_squares(residuals), residuals.len_of(Axis(1)));
+        let (sum_sq, contrasts) = (sum_of_squares(residuals), residuals.ncols());
         // RᵀR and RRᵀ have the same eigenvalues, so the smaller serves.
         let products =
             if contrasts <= residuals.nrows() { residuals.t().dot(residuals) } else { residuals.dot(&residuals.t()) };
-        let epsilon = (sum_sq * sum_sq / (contrasts as f64 * sum_of_squares(&products))).min(1.0);
+        let epsilon = products.diag().sum().powi(2) / (contrasts as f64 * sum_of_squares(&products));
         Self { sum_sq, df, contrasts, epsilon }
     }
 }

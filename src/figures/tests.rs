@@ -1,0 +1,90 @@
+use ndarray::Array2;
+use sectio_core::{ErrorKind, Estimate, Hierarchy, Segmentation};
+use sectio_evaluation::stats::Mean;
+
+use super::canvas::Area;
+use super::*;
+
+fn interaction(across: Vec<String>, series: Vec<String>, panels: usize) -> Interaction {
+    let mean = |series: usize, level: usize| {
+        Some(Mean { tracks: 9, value: 0.3 + 0.03 * series as f64 + 0.02 * (level % 3) as f64, margin: Some(0.04) })
+    };
+    let panel = |number| Panel {
+        title: format!("panel = {number}"),
+        means: (0..series.len()).map(|series| (0..across.len()).map(|level| mean(series, level)).collect()).collect(),
+    };
+    Interaction {
+        response: "hr3_f".to_owned(),
+        panels: (0..panels).map(panel).collect(),
+        across: ("feature".to_owned(), across),
+        series: Some(("boundaries".to_owned(), series)),
+    }
+}
+
+fn names(stem: &str, count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{stem}{number}")).collect()
+}
+
+fn drawn(figure: &impl Figure) -> Canvas {
+    let mut canvas = Canvas::default();
+    figure.draw(&mut canvas).unwrap();
+    canvas
+}
+
+#[track_caller]
+fn assert_no_text_overlaps(canvas: &Canvas) {
+    let areas: Vec<(Area, &str)> =
+        canvas.texts.iter().map(|(at, text)| (text.area(*at).grown(-0.01), &*text.content)).collect();
+    for (index, (a, one)) in areas.iter().enumerate() {
+        for (b, other) in &areas[..index] {
+            let are_apart = a.right < b.left || b.right < a.left || a.bottom < b.top || b.bottom < a.top;
+            assert!(are_apart, "`{one}` overlaps `{other}`");
+        }
+    }
+}
+
+#[test]
+fn long_and_many_names_do_not_overlap() {
+    for stem in ["m", "foote (kernel=6", "a_method_with_a_name_that_goes_on_and_on_", &"word ".repeat(99)] {
+        for (across, series, panels) in [(12, 1, 1), (12, 12, 2), (3, 12, 5), (2, 2, 7)] {
+            assert_no_text_overlaps(&drawn(&interaction(names(stem, across), names(stem, series), panels)));
+        }
+    }
+}
+
+#[test]
+fn names_stay_text_in_an_svg() {
+    let figure = interaction(names("x", 2), vec!["<script>&\u{1}".to_owned()], 1);
+    let svg = String::from_utf8(render::svg(&drawn(&figure)).unwrap()).unwrap();
+    assert!(svg.contains("&lt;script&gt;&amp; ") && !svg.contains("<script") && !svg.contains('\u{1}'));
+}
+
+#[test]
+fn an_unknown_format_and_a_huge_figure_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let kind = |levels, name| {
+        save(&interaction(names("x", levels), names("y", 2), 1), folder.path().join(name)).unwrap_err().kind()
+    };
+    assert_eq!((kind(2, "plot.pdf"), kind(500, "plot.png")), (ErrorKind::Usage, ErrorKind::OverLimit));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn the_matrix_is_drawn_in_seconds_and_not_in_steps() {
+    let sections = Segmentation::from_groups(vec![0.0, 0.1, 75.0, 100.0], &[0, 1, 0]).unwrap();
+    let hierarchy = Hierarchy::new(vec![sections.clone(); 3]).ok();
+    let estimate = Estimate { hierarchy, ..sections.into() };
+    let similarity = Array2::eye(2);
+    let figure =
+        Structure { title: "x", similarity: similarity.view(), edges: &[0.0, 75.0, 100.0], estimate: &estimate };
+
+    let canvas = drawn(&figure);
+    let at = |across: f64, up: f64| (canvas.images[0].colour_at)(across, 1.0 - up);
+    assert_eq!([at(0.74, 0.1), at(0.76, 0.1), at(0.76, 0.9)], [1.0, 0.0, 1.0].map(palette::shade));
+    assert_no_text_overlaps(&canvas);
+
+    let png = render::png(&canvas).unwrap();
+    let width = png::Decoder::new(&png[..]).read_info().unwrap().info().width;
+    assert!(f64::from(width) > 3.0 * canvas.bounds().width());
+    assert!(Structure { edges: &[0.0, 1.0], ..figure }.draw(&mut Canvas::default()).is_err());
+}
