@@ -5,7 +5,7 @@ use sectio_core::{About, Audio, Feature, Features, MediaKind, Plugin, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::audio::STANDARD_RATE;
-use crate::spectrum::{C1_HERTZ, ConstantQ, Decibels, stamp};
+use crate::spectrum::{C1_HERTZ, ConstantQ, Decibels, HOP, stamp};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Cqt {
@@ -28,7 +28,7 @@ pub(crate) struct Cqt {
 
 impl Default for Cqt {
     fn default() -> Self {
-        Self { sample_rate: STANDARD_RATE, hop: 512, fmin: C1_HERTZ, bins: 84, bins_per_octave: 12 }
+        Self { sample_rate: STANDARD_RATE, hop: HOP, fmin: C1_HERTZ, bins: 84, bins_per_octave: 12 }
     }
 }
 

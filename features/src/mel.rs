@@ -6,7 +6,7 @@ use sectio_core::{About, Audio, Error, Feature, Features, MediaKind, Plugin, Res
 use serde::{Deserialize, Serialize};
 
 use crate::audio::STANDARD_RATE;
-use crate::spectrum::{Decibels, MelSpectrogram, stamp};
+use crate::spectrum::{Decibels, HOP, MelSpectrogram, stamp};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Mel {
@@ -32,7 +32,7 @@ pub(crate) struct Mel {
 
 impl Default for Mel {
     fn default() -> Self {
-        Self { sample_rate: STANDARD_RATE, n_fft: 2048, hop: 512, bands: 128, fmin: 0.0, fmax: None }
+        Self { sample_rate: STANDARD_RATE, n_fft: 2048, hop: HOP, bands: 128, fmin: 0.0, fmax: None }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use ndarray::Array2;
 use schemars::JsonSchema;
-use sectio_core::{About, Audio, Error, Feature, Features, MediaKind, Plugin, Result};
+use sectio_core::{About, Audio, Error, Feature, Features, MediaKind, Plugin, Result, Score};
 use serde::{Deserialize, Serialize};
 
 use crate::audio::STANDARD_RATE;
-use crate::spectrum::{C1_HERTZ, ConstantQ, stamp};
+use crate::spectrum::{C1_HERTZ, ConstantQ, HOP, stamp};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Pcp {
@@ -29,7 +29,7 @@ pub(crate) struct Pcp {
 
 impl Default for Pcp {
     fn default() -> Self {
-        Self { sample_rate: STANDARD_RATE, hop: 512, fmin: C1_HERTZ, octaves: 7, bins_per_octave: 36 }
+        Self { sample_rate: STANDARD_RATE, hop: HOP, fmin: C1_HERTZ, octaves: 7, bins_per_octave: 36 }
     }
 }
 
@@ -60,13 +60,18 @@ impl Plugin for Pcp {
 impl Feature for Pcp {
     fn of_audio(&self, audio: &dyn Audio) -> Result<Features> {
         let semitones = self.semitones();
-        let classes = fold_octaves(semitones.of(audio)?.view(), semitones.key(0));
+        let classes = fold_octaves(&*semitones.of(audio)?, semitones.key(0));
         stamp(peak_normalised(classes), audio, self.sample_rate, self.hop)
+    }
+
+    fn of_score(&self, score: &Score) -> Result<Features> {
+        let classes = crate::midi::pitch_classes(score)?;
+        Features::new(peak_normalised(classes.values().to_owned()), classes.times().to_vec(), classes.end())
     }
 }
 
 /// Adds up columns of semitones, the first of which is MIDI key `lowest_key`, by pitch class.
-pub(crate) fn fold_octaves(semitones: ndarray::ArrayView2<f32>, lowest_key: usize) -> Array2<f32> {
+fn fold_octaves(semitones: &Array2<f32>, lowest_key: usize) -> Array2<f32> {
     let keys = semitones.ncols();
     semitones.dot(&Array2::from_shape_fn((keys, 12), |(key, class)| f32::from((lowest_key + key) % 12 == class)))
 }

@@ -9,7 +9,7 @@ use symphonia::core::codecs::audio::well_known::*;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as SymphoniaError;
 use symphonia::core::formats::well_known::*;
-use symphonia::core::formats::{FormatReader, Track, TrackType};
+use symphonia::core::formats::{FormatId, FormatReader, Track, TrackType};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Duration;
@@ -57,9 +57,7 @@ impl Container {
         let probed =
             symphonia::default::get_probe().probe(&Default::default(), stream, Default::default(), Default::default());
         let reader = probed.map_err(|cause| match cause {
-            SymphoniaError::Unsupported(what) if what.contains("probe") => Error::unsupported(format!(
-                "this is not WAV, FLAC, AIFF, MP3, Ogg, M4A, CAF or Matroska audio; if it is audio, {HOW_TO_CONVERT}"
-            )),
+            SymphoniaError::Unsupported(what) if what.contains("probe") => unknown_format(path),
             cause => explain(cause),
         })?;
 
@@ -172,7 +170,7 @@ impl Container {
         }
     }
 
-    fn is(&self, format: symphonia::core::formats::FormatId) -> bool {
+    fn is(&self, format: FormatId) -> bool {
         self.reader.format_info().format == format
     }
 
@@ -180,6 +178,14 @@ impl Container {
         let tick = self.track.time_base.map(|base| f64::from(base.numer.get()) / f64::from(base.denom.get()));
         ticks as f64 * tick.unwrap_or(self.stated_rate.recip())
     }
+}
+
+fn unknown_format(path: &Path) -> Error {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_uppercase();
+    Error::unsupported(match extension.as_str() {
+        "WMA" | "APE" | "WV" => format!("the format {extension} is not supported; {HOW_TO_CONVERT}"),
+        _ => format!("the content is not in a known audio format; if it is audio, {HOW_TO_CONVERT}"),
+    })
 }
 
 /// A decoder's error in the words of its user.

@@ -111,7 +111,9 @@ impl Batch {
             let _ = decoder.decode(packet);
         }
         let rate = decoder.codec_params().sample_rate.unwrap_or(0);
-        let (mut samples, mut gaps, mut channels) = (Vec::new(), Vec::new(), Vec::new());
+        let length_of = |packet| (container.seconds_in(packet).min(1.0) * f64::from(rate)).round() as usize;
+        let mut samples = Vec::with_capacity(self.packets.iter().map(length_of).sum());
+        let (mut gaps, mut channels) = (Vec::new(), Vec::new());
         for packet in &self.packets {
             match decoder.decode(packet) {
                 Ok(decoded) if decoded.spec().rate() != rate => return Err(explain(SymphoniaError::ResetRequired)),
@@ -120,9 +122,9 @@ impl Batch {
                     append_mean(&channels, &mut samples);
                 }
                 Err(SymphoniaError::DecodeError(_) | SymphoniaError::IoError(_)) => {
-                    let length = (container.seconds_in(packet).min(1.0) * f64::from(rate)).round() as usize;
-                    gaps.push(samples.len()..samples.len() + length);
-                    samples.resize(samples.len() + length, 0.0);
+                    let gap = samples.len()..samples.len() + length_of(packet);
+                    samples.resize(gap.end, 0.0);
+                    gaps.push(gap);
                 }
                 Err(cause) => return Err(explain(cause)),
             }

@@ -17,13 +17,13 @@ use self::resample::resample;
 /// The last few cannot be decoded. They are here so that such a file gets advice instead of being passed over.
 pub const AUDIO_EXTENSIONS: &[&str] = &[
     "wav", "wave", "flac", "aif", "aiff", "aifc", "mp3", "mp2", "ogg", "oga", "m4a", "mp4", "aac", "caf", "mka",
-    "opus", "webm", "wma",
+    "opus", "webm", "wma", "ape", "wv",
 ];
 
 /// The rate at which a file is decoded, and from which every lower rate is derived.
 pub(crate) const STANDARD_RATE: u32 = 22_050;
 const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 1_000..=768_000;
-const MOST_HOURS: f64 = 4.0;
+pub(crate) const MOST_HOURS: f64 = 4.0;
 /// Far above full scale, and low enough that no spectrum overflows.
 const LARGEST_SAMPLE: f32 = 1e12;
 

@@ -6,7 +6,7 @@ use rubato::{Fft, FixedSync, Resampler as _, WindowFunction};
 
 /// The least length of a block, and so of the filter, at the lower of the two rates.
 const SHORTEST_BLOCK: usize = 512;
-const BLOCKS_PER_TASK: usize = 256;
+const FEWEST_BLOCKS_PER_THREAD: usize = 64;
 
 /// A whole signal at another rate.
 pub(super) fn resample(samples: &[f32], from: u32, to: u32) -> Vec<f32> {
@@ -27,6 +27,8 @@ pub(super) struct Resampler {
     /// The last block that was resampled, then the input that has not been.
     pending: Vec<f32>,
     output: Vec<f32>,
+    /// One for each run of blocks that is done at the same time.
+    filters: Vec<Fft<f32>>,
 }
 
 impl Resampler {
@@ -36,7 +38,7 @@ impl Resampler {
         // An even multiple makes the delay, which is half a block, a whole number of samples.
         let multiple = SHORTEST_BLOCK.div_ceil(from.min(to) / common).next_power_of_two().max(2);
         let (block_in, block_out) = (from / common * multiple, to / common * multiple);
-        Self { from, to, block_in, block_out, pending: vec![0.0; block_in], output: Vec::new() }
+        Self { from, to, block_in, block_out, pending: vec![0.0; block_in], output: Vec::new(), filters: Vec::new() }
     }
 
     pub(super) fn push(&mut self, samples: &[f32]) {
@@ -45,14 +47,19 @@ impl Resampler {
         }
         self.pending.extend_from_slice(samples);
         let blocks = self.pending.len() / self.block_in - 1;
-        let mut output = std::mem::take(&mut self.output);
-        let done = output.len();
-        output.resize(done + blocks * self.block_out, 0.0);
-        output[done..].par_chunks_mut(BLOCKS_PER_TASK * self.block_out).enumerate().for_each(|(task, output)| {
-            self.resample_blocks(&self.pending[task * BLOCKS_PER_TASK * self.block_in..], output);
+        let blocks_per_run = blocks.div_ceil(rayon::current_num_threads()).max(FEWEST_BLOCKS_PER_THREAD);
+        while self.filters.len() * blocks_per_run < blocks {
+            let window = WindowFunction::BlackmanHarris2;
+            let filter = Fft::new_custom(self.from, self.to, self.block_in, 1, 1, window, FixedSync::Both);
+            self.filters.push(filter.expect("the rates are above zero"));
+        }
+        let done = self.output.len();
+        self.output.resize(done + blocks * self.block_out, 0.0);
+        let runs = self.output[done..].par_chunks_mut(blocks_per_run * self.block_out).zip(&mut self.filters);
+        runs.enumerate().for_each(|(run, (output, filter))| {
+            resample_run(filter, &self.pending[run * blocks_per_run * self.block_in..], output);
         });
         self.pending.drain(..blocks * self.block_in);
-        self.output = output;
     }
 
     /// The first `length` samples that were pushed, at the new rate.
@@ -65,24 +72,64 @@ impl Resampler {
         self.output.shrink_to_fit();
         self.output
     }
+}
 
-    /// Fills `output` from the blocks of `input` after the first, which only primes the filter.
-    fn resample_blocks(&self, input: &[f32], output: &mut [f32]) {
-        let window = WindowFunction::BlackmanHarris2;
-        let mut fft = Fft::new_custom(self.from, self.to, self.block_in, 1, 1, window, FixedSync::Both)
-            .expect("the rates are above zero");
-        let mut process = |input: &[f32], output: &mut [f32]| {
-            let input = InterleavedSlice::new(input, 1, self.block_in).expect("a whole block");
-            let mut output = InterleavedSlice::new_mut(output, 1, self.block_out).expect("a whole block");
-            fft.process_into_buffer(&input, &mut output, None).expect("whole blocks");
-        };
+/// Fills `output` from the blocks of `input` after the first, which only primes the filter.
+fn resample_run(filter: &mut Fft<f32>, input: &[f32], output: &mut [f32]) {
+    let (block_in, block_out) = (filter.fft_size_in(), filter.fft_size_out());
+    let mut process = |input: &[f32], output: &mut [f32]| {
+        let input = InterleavedSlice::new(input, 1, block_in).expect("a whole block");
+        let mut output = InterleavedSlice::new_mut(output, 1, block_out).expect("a whole block");
+        filter.process_into_buffer(&input, &mut output, None).expect("whole blocks");
+    };
+    process(input, output);
+    for (input, output) in input.chunks(block_in).skip(1).zip(output.chunks_mut(block_out)) {
         process(input, output);
-        for (input, output) in input.chunks(self.block_in).skip(1).zip(output.chunks_mut(self.block_out)) {
-            process(input, output);
-        }
     }
 }
 
 fn greatest_common_divisor(a: usize, b: usize) -> usize {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn tone(hertz: f64, rate: u32) -> Vec<f32> {
+        (0..rate)
+            .map(|index| (std::f64::consts::TAU * hertz * f64::from(index) / f64::from(rate)).sin() as f32)
+            .collect()
+    }
+
+    #[test]
+    fn a_tone_keeps_its_level_and_its_phase() {
+        for from in [8000, 11_025, 16_000, 32_000, 44_100, 44_101, 48_000, 96_000, 192_000] {
+            let (resampled, expected) = (resample(&tone(100.0, from), from, 22_050), tone(100.0, 22_050));
+            assert_eq!(resampled.len(), expected.len());
+            let worst = (2000..20_000).map(|index| (resampled[index] - expected[index]).abs()).fold(0.0, f32::max);
+            assert!(worst < 1e-3, "from {from} Hz, off by {worst}");
+        }
+    }
+
+    #[test]
+    fn what_the_new_rate_cannot_hold_is_removed() {
+        let resampled = resample(&tone(11_500.0, 48_000), 48_000, 22_050);
+        assert!(resampled[2000..20_000].iter().all(|sample| sample.abs() < 1e-4));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 16, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn pieces_give_what_the_whole_gives(piece in 1usize..9000, from in prop::sample::select(vec![8000, 44_100, 48_000])) {
+            let signal = tone(440.0, from).repeat(5);
+            let mut resampler = Resampler::new(from, 22_050);
+            signal.chunks(piece).for_each(|piece| resampler.push(piece));
+            prop_assert!(resampler.finish(signal.len()) == resample(&signal, from, 22_050));
+        }
+    }
 }

@@ -6,26 +6,24 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::frame_at;
-use crate::pcp::fold_octaves;
 
-/// Each number of beats in a bar, with what a beat of it costs.
+/// Each number of beats in a bar, with what a beat of it costs. Costs are in standard deviations of the evidence.
 const METERS: [(usize, f32); 2] = [(4, 0.0), (3, 0.03)];
-/// The cost of a bar that is cut short or that changes the meter, in standard deviations of evidence.
-const CHANGE_COST: f32 = 6.0;
-/// Keys below this one, the G under middle C, are the bass.
-const BASS_BELOW: usize = 55;
+/// The cost of a bar that is cut short or that changes the meter.
+const CHANGE_COST: f32 = 14.0;
+/// The pitches of so many beats before and after a beat are compared.
+const SPAN: usize = 2;
+/// Accents fall on backbeats as often as on downbeats, so they decide only where the pitches never change.
+const ACCENT_WEIGHT: f32 = 0.003;
 
-/// The beats that start a bar, given frames × semitones from `lowest_key` up and an onset envelope.
-pub(super) fn find(beats: &[f64], semitones: ArrayView2<f32>, lowest_key: usize, envelope: &[f32]) -> Vec<f64> {
+/// The beats that start a bar, given the strength of frames × semitones and an onset envelope.
+pub(super) fn find(beats: &[f64], semitones: ArrayView2<f32>, envelope: &[f32]) -> Vec<f64> {
     let frames: Vec<usize> = beats.iter().map(|&beat| frame_at(beat).min(semitones.nrows() - 1)).collect();
-    let pitches = mean_after_each(&frames, semitones);
-    let bass = pitches.slice(s![.., ..BASS_BELOW - lowest_key]);
-    let harmony = fold_octaves(pitches.view(), lowest_key);
-    let accent = |&frame: &usize| envelope[frame.saturating_sub(1)..].iter().take(3).sum::<f32>();
-    let cues = [(1.0, change(harmony.view(), 2)), (1.0, change(bass, 2)), (0.5, frames.iter().map(accent).collect())];
-    let evidence =
-        cues.into_iter().fold(Array1::zeros(beats.len()), |sum, (weight, cue)| sum + weight * standardised(cue));
-    downbeats(&standardised(evidence)).into_iter().map(|beat| beats[beat]).collect()
+    // Octaves stay apart and loud notes are tamed, so that the bass has its say beside the melody.
+    let pitches = mean_after_each(&frames, semitones).mapv(|strength| strength.max(0.0).sqrt());
+    let accents = frames.iter().map(|&frame| envelope[frame.saturating_sub(1)..].iter().take(3).sum()).collect();
+    let evidence = standardised(change(&pitches) + ACCENT_WEIGHT * standardised(accents));
+    downbeats(&evidence).into_iter().map(|beat| beats[beat]).collect()
 }
 
 /// The mean of the rows from each frame to the next.
@@ -38,17 +36,18 @@ fn mean_after_each(frames: &[usize], rows: ArrayView2<f32>) -> Array2<f32> {
     means
 }
 
-/// At each row, the cosine distance between the `span` rows before it and the `span` rows from it on.
-fn change(rows: ArrayView2<f32>, span: usize) -> Array1<f32> {
+/// At each row, the distance between the directions of the rows before it and of the rows from it on.
+fn change(rows: &Array2<f32>) -> Array1<f32> {
     let direction = |from: usize, to: usize| {
         let sum = rows.slice(s![from..to.min(rows.nrows()), ..]).sum_axis(Axis(0));
         &sum / sum.dot(&sum).sqrt().max(1e-6)
     };
     let distance = |row: usize| {
-        let step = direction(row, row + span) - direction(row.saturating_sub(span), row);
+        let step = direction(row, row + SPAN) - direction(row.saturating_sub(SPAN), row);
         step.dot(&step).sqrt()
     };
-    (0..rows.nrows()).map(distance).collect()
+    // Nothing comes before the first row, which says nothing about it.
+    (0..rows.nrows()).map(|row| distance(row.max(1))).collect()
 }
 
 fn standardised(values: Array1<f32>) -> Array1<f32> {

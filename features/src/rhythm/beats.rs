@@ -9,15 +9,26 @@ use crate::spectrum::excerpt;
 const TIGHTNESS: f64 = 100.0;
 const FEWEST_BEATS: usize = 4;
 
-/// The times of the beats in an onset envelope, or `None` if it has no steady beat.
-pub(super) fn track(envelope: &[f32]) -> Option<Vec<f64>> {
-    if envelope.len() < 2 || aview1(envelope).std(1.0) < 0.05 {
+/// The times of the beats in an onset envelope, or `None` if it has no beat.
+///
+/// The tracker finds a path through anything, so at least a quarter of the beats must fall on an onset that stands
+/// `least_onset` above its surroundings.
+pub(super) fn track(envelope: &[f32], least_onset: f32) -> Option<Vec<f64>> {
+    if envelope.len() < 2 || aview1(envelope).std(1.0) == 0.0 {
         return None;
     }
     let period = tempo::beat_period(envelope);
     let strength = smoothed(envelope, period);
     let beats = without_weak_ends(best_path(&strength, period), &strength);
-    (beats.len() >= FEWEST_BEATS).then(|| beats.iter().map(|&frame| frame as f64 / FRAMES_PER_SECOND).collect())
+    let on_onsets = beats.iter().filter(|&&beat| prominence(envelope, beat, period) > least_onset).count();
+    let is_a_beat = on_onsets >= FEWEST_BEATS.max(beats.len() / 4);
+    is_a_beat.then(|| beats.iter().map(|&frame| frame as f64 / FRAMES_PER_SECOND).collect())
+}
+
+/// How far the envelope at a beat, give or take a frame, stands above its mean over that period.
+fn prominence(envelope: &[f32], beat: usize, period: usize) -> f32 {
+    let within = |reach: usize| aview1(&envelope[beat.saturating_sub(reach)..envelope.len().min(beat + reach + 1)]);
+    within(1).fold(0.0, |peak: f32, &value| peak.max(value)) - within(period / 2).mean().unwrap_or(0.0)
 }
 
 /// The envelope in standard deviations, blurred by a thirty-second of the period.

@@ -12,13 +12,21 @@ mod tempo;
 use sectio_core::{Audio, Result, Rhythm, Score};
 
 use self::onsets::Onsets;
+use crate::audio::STANDARD_RATE;
 use crate::pcp::Pcp;
+use crate::spectrum::HOP;
 
-/// The beats of a recording, in seconds. Empty when it has no steady beat.
+/// Envelopes and pitches have the frames of the default spectrograms.
+const FRAMES_PER_SECOND: f64 = STANDARD_RATE as f64 / HOP as f64;
+/// In decibels. Noise flickers by about half of this, and so do the partials of a steady tone.
+const LEAST_ONSET: f32 = 0.7;
+
+/// The beats of a recording, in seconds. Empty when it has none, like silence, noise or a held sound.
 pub fn estimate_beats(audio: &dyn Audio) -> Result<Vec<f64>> {
     let onsets = Onsets::of(audio)?;
     // The median ignores all but broadband onsets, of which music in pure tones has none.
-    Ok([&onsets.median, &onsets.mean].into_iter().find_map(|envelope| beats::track(envelope)).unwrap_or_default())
+    let beats = [&onsets.median, &onsets.mean].into_iter().find_map(|envelope| beats::track(envelope, LEAST_ONSET));
+    Ok(beats.unwrap_or_default())
 }
 
 /// The bar lines of a recording: those of the rising `beats` that start a bar.
@@ -26,20 +34,16 @@ pub fn estimate_bars(audio: &dyn Audio, beats: &[f64]) -> Result<Vec<f64>> {
     if beats.is_empty() {
         return Ok(Vec::new());
     }
-    let semitones = Pcp::default().semitones();
-    Ok(bars::find(beats, semitones.of(audio)?.view(), semitones.key(0), &Onsets::of(audio)?.mean))
+    Ok(bars::find(beats, Pcp::default().semitones().of(audio)?.view(), &Onsets::of(audio)?.mean))
 }
 
-/// The beats and bars of notes, from their times in seconds alone. Both are empty when there is no steady beat.
+/// The beats and bars of notes, from their times in seconds alone. Both are empty when there is no beat.
 pub fn estimate_rhythm(score: &Score) -> Result<Rhythm> {
     let envelope = notes::onset_envelope(score)?;
-    let Some(beats) = beats::track(&envelope) else { return Ok(Rhythm::default()) };
-    let bars = bars::find(&beats, notes::semitones(score, envelope.len()).view(), notes::LOWEST_KEY, &envelope);
+    let Some(beats) = beats::track(&envelope, 0.0) else { return Ok(Rhythm::default()) };
+    let bars = bars::find(&beats, notes::semitones(score, envelope.len()).view(), &envelope);
     Ok(Rhythm { beats, bars })
 }
-
-/// Envelopes and pitches have the frames of the default spectrograms.
-const FRAMES_PER_SECOND: f64 = crate::audio::STANDARD_RATE as f64 / 512.0;
 
 fn frame_at(seconds: f64) -> usize {
     (seconds * FRAMES_PER_SECOND).round() as usize

@@ -1,16 +1,22 @@
 //! What the beat and bar finders need, made from notes instead of sound.
 
 use ndarray::{Array2, s};
-use sectio_core::{Result, Score};
+use sectio_core::{Error, Result, Score};
 
 use super::{FRAMES_PER_SECOND, frame_at};
+use crate::audio::MOST_HOURS;
 
 /// The keys of the default constant-Q spectrogram: seven octaves from C1.
-pub(super) const LOWEST_KEY: usize = 24;
+const LOWEST_KEY: usize = 24;
 const KEYS: usize = 84;
 
 /// How much starts in each frame. Long notes weigh more, since they tend to fall on beats.
 pub(super) fn onset_envelope(score: &Score) -> Result<Vec<f32>> {
+    if score.duration > MOST_HOURS * 3600.0 {
+        return Err(Error::over_limit(format!(
+            "beats are estimated for at most {MOST_HOURS} hours; give them instead"
+        )));
+    }
     let mut envelope = vec![0.0; frame_at(score.duration) + 2];
     for note in &score.notes {
         let (start, end) = (score.tempo.seconds(note.start), score.tempo.seconds(note.end));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::s;
+use ndarray::{ArrayViewMut1, s};
 use rayon::prelude::*;
 use sectio_core::{Audio, Result};
 
@@ -30,15 +30,15 @@ impl Onsets {
                 let levels = decibels.convert(block.to_owned());
                 let mut rises = &levels.slice(s![1.., ..]) - &levels.slice(s![..-1, ..]);
                 rises.mapv_inplace(|rise| rise.max(0.0));
-                let summarise = |mut rises: ndarray::ArrayViewMut1<f32>| {
+                let summarise = |mut rises: ArrayViewMut1<f32>| {
                     let mean = rises.sum() / rises.len() as f32;
                     (median(rises.as_slice_mut().expect("rows are contiguous")), mean)
                 };
                 rises.outer_iter_mut().map(summarise).collect::<Vec<_>>()
             };
             let rises: Vec<_> = (0..frames).into_par_iter().step_by(FRAMES_PER_TASK).map(rises_from).collect();
-            // A sound enters a centred frame half a frame early.
-            let lead = std::iter::repeat_n((0.0, 0.0), 1 + spectrogram.n_fft / 2 / spectrogram.hop);
+            // A sound enters a centred frame half a frame early. librosa waits one frame more, which makes beats late.
+            let lead = std::iter::repeat_n((0.0, 0.0), spectrogram.n_fft / 2 / spectrogram.hop);
             let (median, mean) = lead.chain(rises.into_iter().flatten()).take(frames).unzip();
             Ok(Self { median, mean })
         })

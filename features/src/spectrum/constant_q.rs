@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use multiversion::multiversion;
-use ndarray::{Array2, s};
+use ndarray::Array2;
 use rayon::prelude::*;
 use sectio_core::{Audio, Error, Result};
 
@@ -101,8 +101,8 @@ impl ConstantQ {
     fn octave(&self, bins: Range<usize>) -> Octave {
         let full_rate = f64::from(self.sample_rate);
         let halvings = (decimate::CLEAN_SHARE * full_rate / self.upper_edge(bins.end - 1)).log2() as u32;
-        let shrinking = f64::from(1 << halvings);
-        let length = |bin: usize| self.q() * full_rate / shrinking / self.frequency(bin);
+        let (shrinking, q) = (f64::from(1 << halvings), self.q());
+        let length = |bin: usize| q * full_rate / shrinking / self.frequency(bin);
 
         let shape = ((length(bins.start) / 2.0).ceil() as usize, bins.len());
         let (mut cosines, mut sines) = (Array2::zeros(shape), Array2::zeros(shape));
@@ -113,7 +113,7 @@ impl ConstantQ {
                 let position = distance as f64 / length;
                 // Folding counts the centre twice.
                 let weight = gain * (PI * position).cos().powi(2) * if distance == 0 { 0.5 } else { 1.0 };
-                let (sine, cosine) = (TAU * self.q() * position).sin_cos();
+                let (sine, cosine) = (TAU * q * position).sin_cos();
                 cosines[[distance, index]] = (weight * cosine) as f32;
                 sines[[distance, index]] = (weight * sine) as f32;
             }
@@ -146,8 +146,9 @@ impl Octave {
         let (sums, differences) = fold(signal, centres, self.cosines.nrows());
         let (mut magnitudes, imaginary) = (sums.dot(&self.cosines), differences.dot(&self.sines));
         magnitudes.zip_mut_with(&imaginary, |real, imaginary| *real = (*real * *real + imaginary * imaginary).sqrt());
-        for (frame, row) in rows.chunks_mut(rows.len() / centres.len()).enumerate() {
-            for (&column, magnitude) in self.columns.iter().zip(magnitudes.slice(s![frame, ..])) {
+        let by_frame = magnitudes.as_slice().expect("rows are contiguous").chunks(self.columns.len());
+        for (row, magnitudes) in rows.chunks_mut(rows.len() / centres.len()).zip(by_frame) {
+            for (&column, magnitude) in self.columns.iter().zip(magnitudes) {
                 row[column] += magnitude;
             }
         }

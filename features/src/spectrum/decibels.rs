@@ -47,3 +47,24 @@ fn ln(value: f32) -> f32 {
     let series = 2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0)));
     ratio * series + exponent as f32 * std::f32::consts::LN_2
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn the_logarithm_is_the_standard_librarys() {
+        for value in (-2300..8000).map(|step| (step as f32 / 100.0).exp()) {
+            assert!((ln(value) - value.ln()).abs() <= 1e-5, "{value}");
+        }
+    }
+
+    #[test]
+    fn the_floor_is_80_decibels_under_the_peak() {
+        let power = array![[100.0, 1.0, 1e-7, 0.0]];
+        let decibels = Decibels::of(&power).convert(power);
+        assert!((decibels - array![[20.0, 0.0, -60.0, -60.0]]).iter().all(|error| error.abs() < 1e-4));
+    }
+}

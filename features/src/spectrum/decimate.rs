@@ -30,12 +30,32 @@ fn bessel_i0(x: f64) -> f64 {
 pub(super) fn halve(samples: &[f32]) -> Vec<f32> {
     let (weights, pairs) = (*WEIGHTS, samples.as_chunks::<2>().0);
     let mut halved: Vec<f32> = pairs.iter().map(|[even, _]| 0.5 * even).collect();
-    let mut odd = Vec::with_capacity(pairs.len() + 2 * REACH);
-    odd.extend([0.0; REACH].into_iter().chain(pairs.iter().map(|[_, odd]| *odd)).chain([0.0; REACH]));
+    let mut odd: Vec<f32> = Vec::with_capacity(pairs.len() + 2 * REACH);
+    odd.extend([0.0; REACH]);
+    odd.extend(pairs.iter().map(|[_, odd]| odd));
+    odd.extend([0.0; REACH]);
     for (sample, around) in halved.iter_mut().zip(odd.array_windows::<{ 2 * REACH }>()) {
         for (tap, weight) in weights.iter().enumerate() {
             *sample += weight * (around[REACH - 1 - tap] + around[REACH + tap]);
         }
     }
     halved
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tone(cycles_per_sample: f64, length: u32) -> Vec<f32> {
+        (0..length).map(|index| (2.0 * PI * cycles_per_sample * f64::from(index)).cos() as f32).collect()
+    }
+
+    #[test]
+    fn the_clean_band_passes_and_nothing_folds_onto_it() {
+        let (passed, expected) = (halve(&tone(CLEAN_SHARE / 2.0, 400)), tone(CLEAN_SHARE, 200));
+        let folded = halve(&tone((1.0 - CLEAN_SHARE) / 2.0, 400));
+        for index in REACH..200 - REACH {
+            assert!((passed[index] - expected[index]).abs() < 2e-4 && folded[index].abs() < 2e-4);
+        }
+    }
 }

@@ -93,7 +93,8 @@ fn sum_bands(spectrum: &[Complex32], bands: &[Band], power: &mut [f32], row: &mu
         for (weights, power) in band.weights.iter().zip(power[band.first_bin..].as_chunks::<LANES>().0) {
             sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * power[lane]);
         }
-        *total = sums.iter().sum();
+        let [a, b, c, d, e, f, g, h] = sums;
+        *total = ((a + e) + (c + g)) + ((b + f) + (d + h));
     }
 }
 

@@ -14,6 +14,8 @@ pub(crate) use self::constant_q::ConstantQ;
 pub(crate) use self::decibels::Decibels;
 pub(crate) use self::mel::MelSpectrogram;
 
+/// The default step between frames, in samples.
+pub(crate) const HOP: usize = 512;
 /// The lowest C of a piano.
 pub(crate) const C1_HERTZ: f64 = 32.703;
 /// Two gibibytes of numbers.
