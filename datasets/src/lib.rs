@@ -4,6 +4,7 @@
 //! ambiguous is an error that names the place.
 
 mod annotations;
+pub mod demo;
 mod layout;
 mod npz;
 mod splits;
