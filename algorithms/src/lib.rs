@@ -29,3 +29,94 @@ pub fn register(registry: &mut Registry) {
         .add_grouping::<scluster::SpectralClustering>()
         .add_grouping::<controls::NoGrouping>();
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use sectio_core::{Choice, ErrorKind, Estimate, GridKind, Input, Parameter, Result};
+
+    use super::*;
+    use crate::testing::{noise, textures, with_input};
+
+    fn registry() -> Registry {
+        let mut registry = Registry::empty();
+        register(&mut registry);
+        registry
+    }
+
+    /// Every boundary method with every grouping, each with the parameters that `choose` gives it.
+    fn estimates(input: &Input, choose: impl Fn(&str, &[Parameter]) -> Choice) -> Result<Vec<Estimate>> {
+        let (registry, end) = (registry(), input.grid().duration());
+        let mut estimates = Vec::new();
+        for method in registry.boundaries.iter().filter(|method| !method.about().is_control) {
+            let method = registry.boundaries.configure(&choose(&method.about().id, method.parameters()))?;
+            let found = method.plugin.boundaries(input)?;
+            for grouping in registry.groupings.iter() {
+                let grouping = registry.groupings.configure(&choose(&grouping.about().id, grouping.parameters()))?;
+                let groups = grouping.plugin.groups(input, &[&[0.0], &found.cuts[..], &[end]].concat())?;
+                estimates.push(Estimate::assemble(0.0, end, found.clone(), Some(groups))?);
+            }
+        }
+        Ok(estimates)
+    }
+
+    fn defaults(id: &str, _: &[Parameter]) -> Choice {
+        Choice::new(id)
+    }
+
+    #[test]
+    fn even_or_short_music_is_one_section() {
+        for rows in [Array2::zeros((200, 12)), Array2::from_elem((200, 6), -80.3), noise(1, 12, 0), textures("AB", 8)] {
+            for sync in GridKind::ALL {
+                let estimates = with_input(sync, rows.clone(), |input| estimates(input, defaults)).unwrap();
+                assert!(estimates.iter().all(|estimate| estimate.sections.cuts().is_empty()));
+            }
+        }
+    }
+
+    #[test]
+    fn quadratic_methods_refuse_a_long_piece_and_name_the_way_out() {
+        with_input(GridKind::Beat, noise(16_001, 2, 0), |input| {
+            for id in ["sf", "scluster"] {
+                let error = registry().boundaries.configure(&Choice::new(id)).unwrap().plugin.boundaries(input);
+                let error = error.unwrap_err();
+                assert_eq!(error.kind(), ErrorKind::OverLimit);
+                assert!(error.to_string().contains("--sync bar"));
+            }
+        });
+    }
+
+    #[test]
+    fn parameters_work_at_both_ends_of_their_ranges() {
+        for end in [|parameter: &Parameter| parameter.min, |parameter: &Parameter| parameter.max] {
+            let extreme = |id: &str, parameters: &[Parameter]| {
+                parameters.iter().fold(Choice::new(id), |choice, parameter| match end(parameter).unwrap() {
+                    whole if whole.fract() == 0.0 => choice.with(&parameter.name, whole as u64),
+                    value => choice.with(&parameter.name, value),
+                })
+            };
+            for sync in GridKind::ALL {
+                with_input(sync, textures("ABA", 12), |input| estimates(input, extreme)).unwrap();
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_rows_give_the_same_valid_estimates_twice(
+            (beats, width, held) in (1usize..160, 1usize..30, 1usize..50),
+            scale in prop::sample::select(vec![1e-30f32, 1.0, 1e30]),
+            sync in prop::sample::select(GridKind::ALL.to_vec()),
+        ) {
+            // Held and silent rows make the ties that MIDI is full of.
+            let sounds = noise(beats, width, 1).mapv(|value| value.max(0.0) * scale);
+            let rows = Array2::from_shape_fn((beats, width), |(beat, column)| sounds[[beat / held, column]]);
+            let run = || with_input(sync, rows.clone(), |input| estimates(input, defaults)).unwrap();
+            prop_assert_eq!(run(), run());
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Results of stages on disk, found by what they were computed from.
+
+use std::fmt::{self, Display};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use sectio_core::{Error, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::files::write_atomic;
+
+/// The only folder that sectio writes inside a cache. The number is the version of its format.
+const STAGES: &str = "stages-1";
+
+/// A hash of everything that a result depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key(blake3::Hash);
+
+impl Key {
+    pub fn of(inputs: &impl Serialize) -> Self {
+        Self(blake3::hash(&serde_json::to_vec(inputs).expect("keys are made of plain data")))
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self> {
+        let hash = || Ok(Self(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize()));
+        hash().map_err(|cause: std::io::Error| Error::io(path, cause))
+    }
+}
+
+impl Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Serialize for Key {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// The entries that this build of the program wrote. Several processes may share them.
+pub struct Cache {
+    folder: PathBuf,
+    write_failure: OnceLock<Error>,
+}
+
+impl Cache {
+    /// `sectio` in the user's cache folder.
+    pub fn default_folder() -> Result<PathBuf> {
+        let folder =
+            dirs::cache_dir().ok_or_else(|| Error::usage("this user has no cache folder; name one with --cache"))?;
+        Ok(folder.join("sectio"))
+    }
+
+    /// The cache in `folder`. Entries are tied to the running program's bytes, so an edited plugin runs again.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let program = std::env::current_exe().map_err(|cause| Error::io("the running program", cause))?;
+        let build = Key::of_file(&program)?.to_string();
+        Ok(Self { folder: folder.join(STAGES).join(&build[..16]), write_failure: OnceLock::new() })
+    }
+
+    /// The stored result, or else the computed one, which is then stored. A damaged entry counts as missing.
+    pub(crate) fn get<T: Serialize + DeserializeOwned>(
+        &self,
+        key: Key,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let name = key.to_string();
+        let path = self.folder.join(&name[..2]).join(&name[2..]);
+        if let Some(stored) = fs::read(&path).ok().and_then(|bytes| unseal(key, &bytes)) {
+            return Ok(stored);
+        }
+        let value = compute()?;
+        if let Err(error) = write_atomic(&path, seal(key, &value)) {
+            self.write_failure.get_or_init(|| error);
+        }
+        Ok(value)
+    }
+
+    /// Why an entry could not be stored, if one could not. The results are right all the same.
+    pub(crate) fn write_failure(&self) -> Option<&Error> {
+        self.write_failure.get()
+    }
+}
+
+fn seal(key: Key, value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = postcard::to_stdvec(value).expect("results are made of plain data");
+    bytes.extend(blake3::keyed_hash(key.0.as_bytes(), &bytes).as_bytes());
+    bytes
+}
+
+fn unseal<T: DeserializeOwned>(key: Key, bytes: &[u8]) -> Option<T> {
+    let (content, checksum) = bytes.split_last_chunk::<{ blake3::OUT_LEN }>()?;
+    (blake3::keyed_hash(key.0.as_bytes(), content) == *checksum).then(|| postcard::from_bytes(content).ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_are_reused_and_failures_are_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, key) = (Cache::open(folder.path()).unwrap(), Key::of(&"stage"));
+        assert!(cache.get::<u8>(key, || Err(Error::failed("no"))).is_err());
+        assert_eq!(cache.get(key, || Ok(1u8)), Ok(1));
+        assert_eq!(cache.get(key, || Ok(2u8)), Ok(1));
+    }
+
+    #[test]
+    fn any_damage_to_an_entry_is_noticed() {
+        let key = Key::of(&"stage");
+        let sealed = seal(key, &vec![1.5f64, 2.5]);
+        assert_eq!(unseal(key, &sealed), Some(vec![1.5, 2.5]));
+        assert_eq!(unseal::<Vec<f64>>(Key::of(&"other"), &sealed), None);
+        for position in 0..sealed.len() {
+            let mut damaged = sealed.clone();
+            damaged[position] ^= 1;
+            assert_eq!(unseal::<Vec<f64>>(key, &damaged), None);
+            assert_eq!(unseal::<Vec<f64>>(key, &sealed[..position]), None);
+        }
+    }
+}

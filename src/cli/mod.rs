@@ -1,0 +1,99 @@
+//! The command line. Results go to standard output; progress and warnings go to standard error.
+
+mod eval;
+mod features;
+mod list;
+mod options;
+mod run;
+mod segment;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::{Parser, Subcommand};
+use sectio_core::{Error, ErrorKind, Registry, Repaired, Result};
+
+/// Finds the sections of music in audio or MIDI, and compares the methods that do so.
+#[derive(Parser)]
+#[command(name = "sectio", version, after_help = EXIT_STATUS)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 done; 1 some input or cell failed, and the rest was written; 2 wrong usage or manifest.";
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Segment(segment::Segment),
+    Eval(eval::Eval),
+    Features(features::Features),
+    List(list::List),
+}
+
+/// How a command ended. The number is the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// Everything was done.
+    Done = 0,
+    /// Some input or cell failed; everything else was still written.
+    Failed = 1,
+    /// The usage or the manifest was wrong, and nothing was run.
+    Usage = 2,
+}
+
+impl Exit {
+    fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Done }
+    }
+}
+
+impl From<Exit> for std::process::ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// The whole `sectio` command, with the registry's plugins. The first argument is the program's name.
+pub fn main(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> Exit {
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(message) => {
+            let _ = message.print();
+            return if message.use_stderr() { Exit::Usage } else { Exit::Done };
+        }
+    };
+    let result = match command {
+        Command::Run(run) => run.execute(registry),
+        Command::Segment(segment) => segment.execute(registry),
+        Command::Eval(eval) => eval.execute(),
+        Command::Features(features) => features.execute(registry),
+        Command::List(list) => list.execute(registry),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        if error.kind() == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }
+    })
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match io::stdout().lock().write_all(text.as_ref()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("standard output", cause)),
+        _ => Ok(()),
+    }
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value).map_err(Error::failed)? + "\n")
+}
+
+/// Reads a file and lists its repairs.
+fn read_listing_repairs<T>(path: &Path, read: impl FnOnce(&Path) -> Result<Repaired<T>>) -> Result<T> {
+    let Repaired { value, repairs } = read(path)?;
+    repairs.iter().for_each(|repair| eprintln!("repaired: {}, {repair}", path.display()));
+    Ok(value)
+}

@@ -1,0 +1,148 @@
+//! One list of plugins in the grid, with its sweeps spelled out.
+
+use std::collections::{HashMap, HashSet};
+
+use sectio_core::{Catalogue, Choice, Error, Result, unknown_name};
+use serde_json::Value;
+
+use super::node::Node;
+use crate::cache::Key;
+
+pub(super) const MOST_CELLS: usize = 100_000;
+
+pub(super) fn too_many(cells: usize) -> Error {
+    Error::usage(format!(
+        "the grid has {cells} cells or more, and the limit is {MOST_CELLS}; sweep fewer values at once"
+    ))
+}
+
+/// A plugin with one value for each parameter.
+pub(super) struct Variant {
+    /// With every parameter resolved.
+    pub choice: Choice,
+    /// The id, and the parameters that the manifest sets: `foote(kernel=32)`.
+    pub name: String,
+    /// The column and value of each parameter that is swept for this plugin.
+    pub swept: Vec<(String, String)>,
+}
+
+pub(super) struct Axis<'a, T: ?Sized> {
+    column: &'static str,
+    catalogue: &'a Catalogue<T>,
+    /// Ids that are valid without a plugin, and so take no parameters.
+    plain_ids: &'a [&'a str],
+}
+
+/// The names of the parameters that are swept, by plugin.
+type Swept = HashMap<String, HashSet<String>>;
+
+impl<'a, T: ?Sized + 'static> Axis<'a, T> {
+    pub fn new(column: &'static str, catalogue: &'a Catalogue<T>) -> Self {
+        Self { column, catalogue, plain_ids: &[] }
+    }
+
+    pub fn with_plain_ids(self, plain_ids: &'a [&'a str]) -> Self {
+        Self { plain_ids, ..self }
+    }
+
+    pub fn read_or(&self, list: Option<Node>, default: &str) -> Result<Vec<Variant>> {
+        list.map_or_else(|| Ok(vec![self.variant(&Choice::new(default))?]), |list| self.read(list))
+    }
+
+    pub fn read(&self, list: Node) -> Result<Vec<Variant>> {
+        let (mut variants, mut seen, mut swept) = (Vec::new(), HashSet::new(), Swept::new());
+        for item in list.items()? {
+            for given in self.sweep(item, MOST_CELLS - variants.len(), &mut swept)? {
+                let variant = self.variant(&given).map_err(|error| blame_parameter(item, error))?;
+                if seen.insert(Key::of(&variant.choice)) {
+                    variants.push(variant);
+                }
+            }
+        }
+        self.mark_swept(&mut variants, swept);
+        Ok(variants)
+    }
+
+    /// Every combination of an item's values.
+    fn sweep(&self, item: Node, room: usize, swept: &mut Swept) -> Result<Vec<Choice>> {
+        let (ids, parameters): (Vec<_>, Vec<_>) = if item.is_table() {
+            item.entries()?.into_iter().partition(|entry| entry.key == "id")
+        } else {
+            (vec![item], Vec::new())
+        };
+        let id_node = item.require(ids.first().copied(), "id")?;
+        let id: String = id_node.read()?;
+        let known = self.catalogue.iter().map(|entry| entry.about().id.as_str()).chain(self.plain_ids.iter().copied());
+        let known: Vec<&str> = known.collect();
+        if !known.contains(&id.as_str()) {
+            return Err(id_node.blame(unknown_name(&format!("{} id", self.column), &id, known)));
+        }
+
+        let mut choices = vec![Choice::new(&id)];
+        for parameter in parameters {
+            let values: Vec<Value> = parameter.items()?.iter().map(value).collect::<Result<_>>()?;
+            if choices.len() * values.len() > room {
+                return Err(parameter.blame(too_many(MOST_CELLS - room + choices.len() * values.len())));
+            }
+            if parameter.is_list() {
+                swept.entry(id.clone()).or_default().insert(parameter.key.to_owned());
+            }
+            let with_each = |choice: &Choice| {
+                values.iter().map(|value| choice.clone().with(parameter.key, value.clone())).collect::<Vec<_>>()
+            };
+            choices = choices.iter().flat_map(with_each).collect();
+        }
+        Ok(choices)
+    }
+
+    fn variant(&self, given: &Choice) -> Result<Variant> {
+        let choice = match self.catalogue.get(&given.id) {
+            Ok(_) => self.catalogue.configure(given)?.choice,
+            Err(_) if given.parameters.is_empty() => given.clone(),
+            Err(_) => return Err(Error::usage(format!("the stored feature `{}` takes no parameters", given.id))),
+        };
+        let settings: Vec<String> =
+            given.parameters.iter().map(|(name, value)| format!("{name}={}", plain(value))).collect();
+        let name = if settings.is_empty() { given.id.clone() } else { format!("{}({})", given.id, settings.join(" ")) };
+        Ok(Variant { choice, name, swept: Vec::new() })
+    }
+
+    /// A parameter is swept when it is written as a list, or differs between two items with the same id.
+    fn mark_swept(&self, variants: &mut [Variant], mut swept: Swept) {
+        let mut firsts = HashMap::new();
+        for Variant { choice, .. } in variants.iter() {
+            let first: &Choice = firsts.entry(&choice.id).or_insert(choice);
+            let differing = choice.parameters.iter().filter(|(name, value)| first.parameters.get(*name) != Some(value));
+            swept.entry(choice.id.clone()).or_default().extend(differing.map(|(name, _)| name.clone()));
+        }
+        for variant in variants {
+            let values = variant.choice.parameters.iter().filter(|(name, _)| swept[&variant.choice.id].contains(*name));
+            variant.swept = values.map(|(name, value)| (format!("{}.{name}", self.column), plain(value))).collect();
+        }
+    }
+}
+
+fn value(node: &Node) -> Result<Value> {
+    match node.read()? {
+        Value::Null => Err(node.error(format!("`{}` must be a finite number", node.key))),
+        value => Ok(value),
+    }
+}
+
+/// A value as a table shows it.
+pub(crate) fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => "auto".to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        other => other.to_string(),
+    }
+}
+
+/// An item can span lines, so point at the parameter that the error names first.
+fn blame_parameter(item: Node, error: Error) -> Error {
+    let message = error.to_string();
+    let named =
+        item.entries().unwrap_or_default().into_iter().find(|entry| message.split('`').nth(1) == Some(entry.key));
+    named.unwrap_or(item).blame(error)
+}

@@ -1,0 +1,94 @@
+//! The `[[datasets]]` of a manifest.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use sectio_core::{Error, MediaKind, Result, unknown_name};
+use sectio_datasets::{Dataset, Track, demo};
+
+use super::node::{Node, optional};
+use super::selection;
+use crate::plan::{BeatSource, Origin, PlannedDataset, Selection};
+
+/// Opens every dataset and chooses its tracks. Paths are relative to `folder`.
+pub(super) fn read_all(list: Node, folder: &Path) -> Result<Vec<PlannedDataset>> {
+    let mut datasets: Vec<PlannedDataset> = Vec::new();
+    for node in list.items()? {
+        let dataset = read(node, folder)?;
+        if datasets.iter().any(|other| other.name.to_lowercase() == dataset.name.to_lowercase()) {
+            return Err(node.error(format!("two datasets are called `{}`; give each its own `name`", dataset.name)));
+        }
+        datasets.push(dataset);
+    }
+    datasets.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(datasets)
+}
+
+fn read(node: Node, folder: &Path) -> Result<PlannedDataset> {
+    let [name, path, builtin, split, limit, input, beats, annotators] =
+        node.fields(["name", "path", "builtin", "split", "limit", "input", "beats", "annotators"])?;
+    let (source, origin) = match (path, builtin) {
+        (Some(path), None) => (path, Origin::Path(resolve(path, folder)?)),
+        (None, Some(builtin)) => (builtin, generate(builtin)?),
+        _ => return Err(node.error("a dataset needs either `path` or `builtin`")),
+    };
+    let (default_name, root) = match &origin {
+        Origin::Path(path) => {
+            (path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(), path.as_path())
+        }
+        Origin::Builtin(name, folder) => (name.clone(), folder.path()),
+    };
+    let dataset = Dataset::open(root).map_err(|cause| source.error(cause))?;
+    let mut tracks = dataset.tracks().to_vec();
+    if let Some(split) = split {
+        keep_split(&mut tracks, &split.read::<String>()?).map_err(|error| split.blame(error))?;
+    }
+    let limit = optional::<NonZeroUsize>(limit)?.map(NonZeroUsize::get);
+    tracks.truncate(limit.unwrap_or(usize::MAX));
+    if tracks.is_empty() {
+        return Err(source.error(format!("there are no tracks in {}", root.display())));
+    }
+
+    let beat_sources = [("estimated", BeatSource::Estimated), ("reference", BeatSource::Reference)];
+    Ok(PlannedDataset {
+        name: name.map_or(Ok(default_name), super::name)?,
+        split: optional(split)?,
+        limit,
+        input: input.map(|input| input.one_of(&MediaKind::ALL.map(|kind| (kind.as_str(), kind)))).transpose()?,
+        beats: beats.map_or(Ok(BeatSource::Estimated), |beats| beats.one_of(&beat_sources))?,
+        annotators: annotators.map_or(Ok(Selection::All), |node| {
+            selection(node, &[("all", Selection::All), ("first", Selection::First)])
+        })?,
+        tracks,
+        stored_features: dataset.feature_names().into_iter().map(|name| name.to_string()).collect(),
+        origin,
+    })
+}
+
+fn resolve(path: Node, folder: &Path) -> Result<PathBuf> {
+    let written: String = path.read()?;
+    let home = || dirs::home_dir().map(|home| home.to_string_lossy().into_owned());
+    // Only `${NAME}` is a variable: a folder may well be called `Ke$ha`.
+    let variable = |name: &str| written.contains(&format!("${{{name}")).then(|| std::env::var(name)).transpose();
+    let expanded = shellexpand::full_with_context(&written, home, variable)
+        .map_err(|unset| path.error(format!("the variable `{}` is not set", unset.var_name)))?;
+    let joined = folder.join(&*expanded);
+    joined.canonicalize().map_err(|cause| path.error(Error::io(&joined, cause)))
+}
+
+fn generate(builtin: Node) -> Result<Origin> {
+    let write = builtin.one_of(&[("demo", |folder: &Path| demo::write(folder))])?;
+    let folder = tempfile::tempdir().map_err(|cause| Error::io(std::env::temp_dir(), cause))?;
+    write(folder.path())?;
+    Ok(Origin::Builtin(builtin.read()?, folder))
+}
+
+fn keep_split(tracks: &mut Vec<Track>, split: &str) -> Result<()> {
+    let known: BTreeSet<&str> = tracks.iter().filter_map(|track| track.split.as_deref()).collect();
+    if !known.contains(split) {
+        return Err(unknown_name("split", split, known).context("splits.csv"));
+    }
+    tracks.retain(|track| track.split.as_deref() == Some(split));
+    Ok(())
+}

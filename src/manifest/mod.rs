@@ -1,0 +1,118 @@
+//! Reads a manifest into a [`Plan`]. All of it is checked here, before any work starts.
+
+mod axis;
+mod datasets;
+mod grid;
+mod node;
+
+use std::path::Path;
+use std::time::Duration;
+
+use sectio_core::{Error, Registry, Result, unknown_name};
+use sectio_datasets::text::read_text;
+use sectio_evaluation::COLUMNS;
+
+pub(crate) use self::axis::plain;
+use self::node::{Document, Node, optional};
+use crate::plan::{Evaluation, Plan, Selection};
+use crate::report::Analysis;
+use crate::run::KEY_COLUMNS;
+
+/// The version of the manifest format, which a manifest may state.
+const VERSION: u32 = 1;
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
+/// Tracks × cells. The score table is held in memory.
+const MOST_ESTIMATES: usize = 20_000_000;
+
+impl Plan {
+    /// Reads and checks a manifest file.
+    pub fn from_file(path: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
+        let path = path.as_ref();
+        let text = read_text(path)?;
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let plan = read(&text, path.parent().unwrap_or(Path::new(".")), &stem, registry);
+        Ok(Self { manifest: path.canonicalize().ok(), ..plan.map_err(|error| error.in_file(path))? })
+    }
+
+    /// Checks the text of a manifest whose paths are relative to `folder`.
+    pub fn from_text(text: &str, folder: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
+        read(text, folder.as_ref(), "experiment", registry)
+    }
+}
+
+fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> Result<Plan> {
+    let document = Document::parse(text)?;
+    let root = document.root();
+    let [version, name, seed, time_limit, datasets, grid, evaluation, analyses] =
+        root.fields(["version", "name", "seed", "time_limit", "datasets", "grid", "evaluation", "analyses"])?;
+    if let Some(node) = version
+        && node.read::<u32>()? > VERSION
+    {
+        return Err(node.error(format!("this sectio reads manifests up to version {VERSION}; upgrade it")));
+    }
+    let seed = optional(seed)?.unwrap_or(0);
+    let grid = root.require(grid, "[grid]")?;
+    let datasets = datasets::read_all(root.require(datasets, "[[datasets]]")?, folder)?;
+    let stored: Vec<&str> = datasets.iter().flat_map(|dataset| &dataset.stored_features).map(String::as_str).collect();
+    let (cells, swept) = grid::read(grid, registry, &stored, seed)?;
+    let estimates = cells.len() * datasets.iter().map(|dataset| dataset.tracks.len()).sum::<usize>();
+    if estimates > MOST_ESTIMATES {
+        return Err(grid.error(format!(
+            "tracks × cells is {estimates}, and the limit is {MOST_ESTIMATES}; use `limit` or sweep less"
+        )));
+    }
+    let analyses = analyses.map_or(Ok(Vec::new()), |list| list.items())?;
+    Ok(Plan {
+        name: name.map_or(Ok(default_name.to_owned()), self::name)?,
+        seed,
+        datasets,
+        cells,
+        evaluation: read_evaluation(evaluation)?,
+        analyses: analyses.into_iter().map(|node| read_analysis(node, &swept)).collect::<Result<_>>()?,
+        swept,
+        time_limit: time_limit.map_or(Ok(DEFAULT_TIME_LIMIT), seconds)?,
+        manifest: None,
+        registry: registry.clone(),
+    })
+}
+
+fn read_evaluation(table: Option<Node>) -> Result<Evaluation> {
+    let [edge_quarters, levels] = table.map_or(Ok([None; 2]), |table| table.fields(["edge_quarters", "levels"]))?;
+    let words = [("coarsest", Selection::First), ("finest", Selection::Last), ("all", Selection::All)];
+    Ok(Evaluation {
+        edge_quarters: optional::<u32>(edge_quarters)?.map_or(0.0, f64::from),
+        levels: levels.map_or(Ok(Selection::First), |levels| selection(levels, &words))?,
+    })
+}
+
+fn read_analysis(table: Node, swept: &[String]) -> Result<Analysis> {
+    let [response, factors, ..] = table.fields(["response", "factors", "name", "design", "ss_type"])?;
+    let metrics: Vec<(&str, ())> = COLUMNS.iter().map(|&column| (column, ())).collect();
+    table.require(response, "response")?.one_of(&metrics)?;
+    let columns = || KEY_COLUMNS.into_iter().chain(swept.iter().map(String::as_str));
+    for factor in table.require(factors, "factors")?.items()? {
+        let name: String = factor.read()?;
+        if !columns().any(|column| column == name) {
+            return Err(factor.blame(unknown_name("factor", &name, columns())));
+        }
+    }
+    table.read()
+}
+
+/// A list of names, or one of a few words.
+fn selection(node: Node, words: &[(&str, Selection)]) -> Result<Selection> {
+    if node.is_list() {
+        return Ok(Selection::Named(node.items()?.iter().map(Node::read).collect::<Result<_>>()?));
+    }
+    node.one_of(words).map_err(|error| error.context("a name goes in a [list]"))
+}
+
+fn name(node: Node) -> Result<String> {
+    let name: String = node.read()?;
+    if name.trim().is_empty() { Err(node.error("`name` is empty")) } else { Ok(name) }
+}
+
+fn seconds(node: Node) -> Result<Duration> {
+    let duration = Duration::try_from_secs_f64(node.read()?).ok().filter(|duration| !duration.is_zero());
+    duration.ok_or_else(|| node.blame(Error::usage(format!("`{}` must be a number of seconds above zero", node.key))))
+}

@@ -1,0 +1,212 @@
+//! A piece of music from a file or from memory, analysed as far as the methods ask.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sectio_core::{Audio, Choice, Error, Features, MediaKind, Memo, Piece, Registry, Repaired, Result, Rhythm, Score};
+use sectio_features::{Recording, midi};
+use serde::Serialize;
+
+use crate::cache::{Cache, Key};
+use crate::stages::Stages;
+
+/// What music is made from.
+pub enum Media {
+    /// A recording.
+    Audio(Recording),
+    /// Notes.
+    Midi(Arc<Score>),
+    /// Nothing but stored features.
+    Features,
+}
+
+impl Media {
+    /// An audio or MIDI file, told apart by content.
+    pub fn open(path: &Path) -> Result<Repaired<Self>> {
+        if !is_midi(path)? {
+            return Ok(Repaired { value: Self::Audio(Recording::open(path)), repairs: Vec::new() });
+        }
+        let Repaired { value, repairs } = midi::read(path)?;
+        Ok(Repaired { value: Self::Midi(Arc::new(value)), repairs })
+    }
+}
+
+/// Whether a file starts as MIDI does. One that only has the extension counts too, so that it fails as MIDI.
+pub(crate) fn is_midi(path: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(12).read_to_end(&mut start)).map_err(|cause| Error::io(path, cause))?;
+    let extension = path.extension().unwrap_or_default();
+    let has_extension = midi::EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+    Ok(start.starts_with(b"MThd") || start.ends_with(b"RMID") || has_extension)
+}
+
+/// Where beats and bars come from.
+#[derive(Clone, Debug, Default, Serialize)]
+pub enum Beats {
+    /// A MIDI file's own where it has them; otherwise estimated.
+    #[default]
+    Found,
+    /// These. Bars are estimated if there are none.
+    Given(Rhythm),
+    /// These and no others: a method that needs more is skipped.
+    Only(Rhythm),
+}
+
+/// Media with everything that has been computed from it so far.
+pub struct Music {
+    media: Media,
+    registry: Registry,
+    beats: Beats,
+    stored: BTreeMap<String, PathBuf>,
+    pub(crate) stages: Stages,
+}
+
+impl Music {
+    /// Music whose features come from the registry's plugins.
+    pub fn new(media: Media, registry: &Registry) -> Self {
+        Self {
+            media,
+            registry: registry.clone(),
+            beats: Beats::Found,
+            stored: BTreeMap::new(),
+            stages: Stages::default(),
+        }
+    }
+
+    /// Sets where beats and bars come from.
+    #[must_use]
+    pub fn with_beats(self, beats: Beats) -> Self {
+        Self { beats, ..self }
+    }
+
+    /// Adds features that were computed elsewhere: an `.npz` file for each id.
+    #[must_use]
+    pub fn with_stored_features(self, stored: BTreeMap<String, PathBuf>) -> Self {
+        Self { stored, ..self }
+    }
+
+    /// Keeps stages in a cache. `content` must cover the media and the stored features.
+    pub(crate) fn cached(self, cache: Arc<Cache>, content: Key) -> Self {
+        Self { stages: Stages::cached(cache, content), ..self }
+    }
+
+    /// What a method's result depends on besides the content.
+    pub(crate) fn beats_key(&self) -> Result<Key> {
+        Ok(*self.memo().get("beats", || Ok(Key::of(&self.beats)))?)
+    }
+
+    fn stored_frames(&self, path: &Path) -> Result<Arc<Features>> {
+        self.memo().get(path, || sectio_datasets::read_features(path))
+    }
+
+    fn computed_frames(&self, feature: &Choice) -> Result<Arc<Features>> {
+        let lacking =
+            || Error::not_applicable(format!("the feature `{}` cannot be had from {}", feature.id, self.media()));
+        let entry = self.registry.features.get(&feature.id).map_err(|_| lacking())?;
+        if !entry.about().media.contains(&self.media()) {
+            return Err(lacking());
+        }
+        let feature = self.registry.features.configure(feature)?;
+        match &self.media {
+            Media::Audio(audio) => self.stages.run(("feature", &feature.choice), || feature.plugin.of_audio(audio)),
+            // Quicker to compute than to load.
+            Media::Midi(score) => self.memo().get(&feature.choice, || feature.plugin.of_score(score)),
+            Media::Features => Err(lacking()),
+        }
+    }
+
+    fn rhythm_of(&self, score: &Score) -> Result<Arc<Rhythm>> {
+        match &score.rhythm {
+            Some(written) => self.memo().get("rhythm", || Ok(written.clone())),
+            None => self.stages.run("rhythm", || sectio_features::estimate_rhythm(score)),
+        }
+    }
+}
+
+impl Piece for Music {
+    fn media(&self) -> MediaKind {
+        match self.media {
+            Media::Audio(_) => MediaKind::Audio,
+            Media::Midi(_) => MediaKind::Midi,
+            Media::Features => MediaKind::Features,
+        }
+    }
+
+    fn duration(&self) -> Result<f64> {
+        match (&self.media, self.stored.values().next()) {
+            (Media::Audio(audio), _) => Ok(*self.stages.run("duration", || audio.duration())?),
+            (Media::Midi(score), _) => Ok(score.duration),
+            (Media::Features, Some(path)) => {
+                Ok(*self.stages.run("duration", || Ok(self.stored_frames(path)?.end()))?)
+            }
+            (Media::Features, None) => Err(Error::not_applicable("there are no features")),
+        }
+    }
+
+    fn beats(&self) -> Result<Arc<Vec<f64>>> {
+        match (&self.beats, &self.media) {
+            (Beats::Only(rhythm), _) => required(&rhythm.beats, "beats"),
+            (Beats::Given(rhythm), _) => Ok(Arc::new(rhythm.beats.clone())),
+            (Beats::Found, Media::Audio(audio)) => self.stages.run("beats", || sectio_features::estimate_beats(audio)),
+            (Beats::Found, Media::Midi(score)) => Ok(Arc::new(self.rhythm_of(score)?.beats.clone())),
+            (Beats::Found, Media::Features) => Ok(Arc::default()),
+        }
+    }
+
+    fn bars(&self) -> Result<Arc<Vec<f64>>> {
+        match (&self.beats, &self.media) {
+            (Beats::Only(rhythm), _) => required(&rhythm.bars, "bars"),
+            (Beats::Given(rhythm), _) if !rhythm.bars.is_empty() => Ok(Arc::new(rhythm.bars.clone())),
+            (_, Media::Audio(audio)) => {
+                self.stages.run(("bars", self.beats_key()?), || sectio_features::estimate_bars(audio, &self.beats()?))
+            }
+            (_, Media::Midi(score)) => Ok(Arc::new(self.rhythm_of(score)?.bars.clone())),
+            (_, Media::Features) => Ok(Arc::default()),
+        }
+    }
+
+    fn frames(&self, feature: &Choice) -> Result<Arc<Features>> {
+        match (self.computed_frames(feature), self.stored.get(&feature.id)) {
+            (Err(error), Some(path)) if error.kind() == sectio_core::ErrorKind::NotApplicable => {
+                let plain = Choice::new(&feature.id);
+                let defaults = self.registry.features.configure(&plain).map_or(plain, |plugin| plugin.choice);
+                if feature.parameters.iter().any(|(name, value)| defaults.parameters.get(name) != Some(value)) {
+                    return Err(Error::not_applicable(format!(
+                        "the stored feature `{}` takes no parameters",
+                        feature.id
+                    )));
+                }
+                self.stored_frames(path)
+            }
+            (computed, _) => computed,
+        }
+    }
+
+    fn audio(&self) -> Result<&dyn Audio> {
+        match &self.media {
+            Media::Audio(audio) => Ok(audio),
+            _ => Err(Error::not_applicable("there is no audio")),
+        }
+    }
+
+    fn score(&self) -> Result<Arc<Score>> {
+        match &self.media {
+            Media::Midi(score) => Ok(Arc::clone(score)),
+            _ => Err(Error::not_applicable("there is no MIDI")),
+        }
+    }
+
+    fn memo(&self) -> &Memo {
+        &self.stages.memo
+    }
+}
+
+fn required(times: &[f64], what: &str) -> Result<Arc<Vec<f64>>> {
+    if times.is_empty() {
+        return Err(Error::not_applicable(format!("neither the reference nor a MIDI file gives {what}")));
+    }
+    Ok(Arc::new(times.to_vec()))
+}

@@ -1,0 +1,148 @@
+//! Opens the files of one track.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use sectio_core::{Error, MediaKind, Piece, Repaired, Result, Rhythm, Score, Segmentation};
+use sectio_datasets::{Annotations, read_annotations};
+use sectio_features::{Recording, midi};
+
+use super::track::TrackRun;
+use crate::cache::Key;
+use crate::plan::BeatSource;
+use crate::{Beats, Media, Music};
+
+/// A reference that is further than both of these from the music's length describes another recording.
+const LENGTH_TOLERANCE_SECONDS: f64 = 10.0;
+const LENGTH_TOLERANCE_SHARE: f64 = 0.2;
+
+/// The music, and what it is scored against.
+pub(super) struct Inputs {
+    pub music: Arc<Music>,
+    pub targets: Vec<Target>,
+    /// Annotated or written bar lines, never estimated ones.
+    pub bars: Vec<f64>,
+    /// The time inside which bar metrics and counts are taken.
+    pub span: Option<(f64, f64)>,
+}
+
+/// One level of one annotator.
+pub(super) struct Target {
+    pub annotator: String,
+    pub level: String,
+    pub sections: Segmentation,
+}
+
+/// The files that were read, whether or not the track could then be opened.
+#[derive(Default)]
+pub(super) struct FileLog {
+    pub hashes: BTreeMap<String, Key>,
+    pub repairs: Vec<String>,
+}
+
+impl FileLog {
+    fn hash(&mut self, role: &str, path: &Path) -> Result<Key> {
+        let key = Key::of_file(path)?;
+        self.hashes.insert(role.to_owned(), key);
+        Ok(key)
+    }
+
+    fn read<T>(&mut self, role: &str, path: &Path, read: impl FnOnce(&Path) -> Result<Repaired<T>>) -> Result<T> {
+        let Repaired { value, repairs } = read(path)?;
+        self.repairs.extend(repairs.iter().map(|repair| format!("{}, {repair}", path.display())));
+        self.hash(role, path)?;
+        Ok(value)
+    }
+}
+
+impl TrackRun<'_> {
+    pub(super) fn open(&self, log: &mut FileLog) -> Result<Inputs> {
+        let reference = self.track.reference()?.map(|path| log.read("reference", path, |path| read_annotations(path)));
+        let annotations = reference.transpose()?;
+        let score =
+            self.track.midi()?.map(|path| log.read("midi", path, |path| midi::read(path))).transpose()?.map(Arc::new);
+        let annotated = annotations.as_ref().and_then(|annotations| annotations.rhythm.as_ref());
+        let rhythm = known_rhythm(annotated, score.as_ref().and_then(|score| score.rhythm.as_ref()));
+        let span = inner_span(self.plan.evaluation.edge_quarters, score.as_deref(), &rhythm.beats)?;
+        let bars = rhythm.bars.clone();
+
+        let music = self.music(score, rhythm, log)?;
+        let targets = annotations.map_or(Vec::new(), |annotations| self.targets(&annotations));
+        let duration = music.duration()?;
+        targets.iter().try_for_each(|target| check_length(target, duration))?;
+        Ok(Inputs { music: Arc::new(music), targets, bars, span })
+    }
+
+    fn music(&self, score: Option<Arc<Score>>, known: Rhythm, log: &mut FileLog) -> Result<Music> {
+        let allows = |kind| self.dataset.input.is_none_or(|wanted| wanted == kind);
+        let stored = self.track.feature_files();
+        let audio = if allows(MediaKind::Audio) { self.track.audio()? } else { None };
+        let (media, media_key) = match (audio, score) {
+            (Some(path), _) => (Media::Audio(Recording::open(path)), Some(log.hash("audio", path)?)),
+            (_, Some(score)) if allows(MediaKind::Midi) => (Media::Midi(score), log.hashes.get("midi").copied()),
+            _ if allows(MediaKind::Features) && !stored.is_empty() => (Media::Features, None),
+            _ => {
+                let wanted = self.dataset.input.map_or("audio, MIDI or features", MediaKind::as_str);
+                return Err(Error::not_applicable(format!("the track has no {wanted}")));
+            }
+        };
+        let stored_keys = stored.iter().map(|(id, path)| Ok((id, log.hash(&format!("features/{id}"), path)?)));
+        let stored_keys: Vec<_> = stored_keys.collect::<Result<_>>()?;
+        let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
+        let music = Music::new(media, &self.plan.registry).with_beats(beats).with_stored_features(stored.clone());
+        let content = Key::of(&(music.media(), media_key, stored_keys));
+        Ok(music.cached(Arc::clone(self.cache), content))
+    }
+
+    fn targets(&self, annotations: &Annotations) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for annotator in self.dataset.annotators.pick(&annotations.annotators, |annotator| &annotator.name) {
+            targets.extend(self.plan.evaluation.levels.pick(&annotator.levels, |level| &level.name).into_iter().map(
+                |level| Target {
+                    annotator: annotator.name.clone(),
+                    level: level.name.clone(),
+                    sections: level.segments.clone(),
+                },
+            ));
+        }
+        targets
+    }
+}
+
+/// The annotated beats and bars, else the written ones.
+fn known_rhythm(annotated: Option<&Rhythm>, written: Option<&Rhythm>) -> Rhythm {
+    let first_known = |part: fn(&Rhythm) -> &Vec<f64>| {
+        annotated.into_iter().chain(written).map(part).find(|times| !times.is_empty()).cloned().unwrap_or_default()
+    };
+    Rhythm { beats: first_known(|rhythm| &rhythm.beats), bars: first_known(|rhythm| &rhythm.bars) }
+}
+
+/// The time that lies more than `edge` quarter notes from the first and the last onset.
+fn inner_span(edge: f64, score: Option<&Score>, beats: &[f64]) -> Result<Option<(f64, f64)>> {
+    if edge == 0.0 {
+        return Ok(None);
+    }
+    if let Some(Score { notes, tempo, .. }) = score
+        && let (Some(first), Some(last)) = (notes.first(), notes.last())
+    {
+        return Ok(Some((tempo.seconds(first.start + edge), tempo.seconds(last.start - edge))));
+    }
+    let last = beats
+        .len()
+        .checked_sub(1)
+        .ok_or_else(|| Error::not_applicable("`edge_quarters` needs MIDI or annotated beats"))?;
+    let edge = (edge as usize).min(last);
+    Ok(Some((beats[edge], beats[last - edge])))
+}
+
+fn check_length(target: &Target, duration: f64) -> Result<()> {
+    let end = target.sections.end();
+    if (end - duration).abs() > LENGTH_TOLERANCE_SECONDS.max(LENGTH_TOLERANCE_SHARE * duration) {
+        return Err(Error::malformed(format!(
+            "the reference by `{}` lasts {end:.1} s but the music {duration:.1} s, so it probably describes another recording",
+            target.annotator
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! `run.json`: what was run, on which inputs, and how long it took.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sectio_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::track::TrackResult;
+use crate::Plan;
+use crate::files::write_atomic;
+
+pub(super) const FILE: &str = "run.json";
+/// The version of the results folder's format.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    format_version: u32,
+    sectio_version: String,
+    /// False while the first run into a folder is under way.
+    finished: bool,
+    pub manifest_file: Option<String>,
+    /// With every default and parameter spelled out.
+    pub manifest: Value,
+    controls: Vec<String>,
+    timings: Value,
+    tracks: Vec<TrackRecord>,
+    /// What sectio wrote, relative to the folder. Nothing else there is ever removed.
+    pub files: BTreeSet<PathBuf>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct TrackRecord {
+    pub dataset: String,
+    pub track: String,
+    /// The BLAKE3 hash of each file that was read, by its role.
+    pub inputs: BTreeMap<String, String>,
+    pub seconds: f64,
+}
+
+impl Record {
+    pub fn begun(plan: &Plan) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            sectio_version: env!("CARGO_PKG_VERSION").to_owned(),
+            finished: false,
+            manifest_file: plan.manifest.as_ref().map(|path| path.to_string_lossy().into_owned()),
+            manifest: json!(plan),
+            controls: plan.controls(),
+            timings: Value::Null,
+            tracks: Vec::new(),
+            files: BTreeSet::new(),
+        }
+    }
+
+    pub fn finished(plan: &Plan, results: &[TrackResult], jobs: usize, elapsed: Duration) -> Self {
+        Self {
+            finished: true,
+            timings: json!({ "seconds": elapsed.as_secs_f64(), "jobs": jobs }),
+            tracks: results.iter().map(|result| result.record.clone()).collect(),
+            ..Self::begun(plan)
+        }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        let bytes = std::fs::read(&path).map_err(|cause| Error::io(&path, cause))?;
+        let record: Self = serde_json::from_slice(&bytes).map_err(|cause| {
+            Error::usage(format!("this is not the record of a sectio run ({cause})")).in_file(&path)
+        })?;
+        if record.format_version > FORMAT_VERSION {
+            return Err(
+                Error::usage(format!("this was written by sectio {}; upgrade", record.sectio_version)).in_file(&path)
+            );
+        }
+        Ok(record)
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(FILE);
+        write_atomic(&path, serde_json::to_vec_pretty(self).map_err(|cause| Error::io(&path, cause))?)
+    }
+}

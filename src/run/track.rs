@@ -1,0 +1,189 @@
+//! Takes one track through every cell.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use sectio_algorithms::REFERENCE;
+use sectio_core::{Error, ErrorKind, GridKind, Result, Segmentation};
+use sectio_datasets::{NamedEstimate, Track, estimates_to_jams};
+use sectio_evaluation::{Options, Reference, Scores, score};
+
+use super::folder::Folder;
+use super::inputs::{FileLog, Inputs, Target};
+use super::record::TrackRecord;
+use super::tables::{Problem, Status};
+use crate::csv_text::CsvText;
+use crate::files::path_component;
+use crate::plan::{Cell, PlannedDataset};
+use crate::workers::Worker;
+use crate::{Analysed, Cache, Plan};
+
+pub(super) struct TrackRun<'a> {
+    pub plan: &'a Plan,
+    pub dataset: &'a PlannedDataset,
+    pub track: &'a Track,
+    pub cache: &'a Arc<Cache>,
+    pub folder: &'a Folder,
+}
+
+pub(super) struct TrackResult {
+    /// Its part of `scores.csv`.
+    pub scores: Vec<u8>,
+    pub rows: usize,
+    pub problems: Vec<Problem>,
+    pub record: TrackRecord,
+}
+
+/// What one cell found.
+struct Finding<'a> {
+    cell: &'a Cell,
+    /// Whose boundaries it was given, in a cell with `reference` boundaries.
+    given: Option<&'a Target>,
+    analysed: Analysed,
+}
+
+impl TrackRun<'_> {
+    /// Only a results folder that cannot be written is an error. All else becomes one of the track's problems.
+    pub fn run(&self, worker: &mut Worker) -> Result<TrackResult> {
+        let started = Instant::now();
+        let (mut log, mut problems) = (FileLog::default(), Vec::new());
+        let (scores, rows) = match worker.run(|| self.open(&mut log)) {
+            Ok(inputs) => {
+                let findings = self.find_all(&inputs, worker, &mut problems);
+                self.write_estimations(&findings)?;
+                self.score_all(&inputs, &findings)
+            }
+            Err(error) => {
+                problems.extend(self.plan.cells.iter().map(|cell| self.lost(cell, &error)));
+                (Vec::new(), 0)
+            }
+        };
+        problems.extend(log.repairs.iter().map(|repair| self.problem("", Status::Repaired, repair)));
+        let record = TrackRecord {
+            dataset: self.dataset.name.clone(),
+            track: self.track.name.clone(),
+            inputs: log.hashes.into_iter().map(|(role, hash)| (role, hash.to_string())).collect(),
+            seconds: started.elapsed().as_secs_f64(),
+        };
+        Ok(TrackResult { scores, rows, problems, record })
+    }
+
+    fn find_all<'a>(
+        &'a self,
+        inputs: &'a Inputs,
+        worker: &mut Worker,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Finding<'a>> {
+        let mut findings = Vec::new();
+        for cell in &self.plan.cells {
+            let is_given = cell.pipeline.boundaries.about.id == REFERENCE;
+            let givens: Vec<Option<&Target>> =
+                if is_given { inputs.targets.iter().map(Some).collect() } else { vec![None] };
+            let found = givens.into_iter().map(|given| {
+                let analysed = self.analyse(cell, inputs, given.map(|target| target.sections.clone()), worker)?;
+                Ok(Finding { cell, given, analysed })
+            });
+            match found.collect::<Result<Vec<_>>>() {
+                Ok(found) => {
+                    if inputs.targets.is_empty() {
+                        let reason = "there is no reference by the chosen annotators at the chosen levels";
+                        problems.push(self.problem(&cell.name, Status::Skipped, reason));
+                    } else if found.iter().any(|finding| finding.analysed.grid != cell.pipeline.intended_grid()) {
+                        problems.push(self.problem(
+                            &cell.name,
+                            Status::FellBack,
+                            "no steady beat is known, so frames were used",
+                        ));
+                    }
+                    findings.extend(found);
+                }
+                Err(error) => problems.push(self.lost(cell, &error)),
+            }
+        }
+        findings
+    }
+
+    fn analyse(
+        &self,
+        cell: &Arc<Cell>,
+        inputs: &Inputs,
+        given: Option<Segmentation>,
+        worker: &mut Worker,
+    ) -> Result<Analysed> {
+        let (cell, music, limit) = (Arc::clone(cell), Arc::clone(&inputs.music), self.plan.time_limit);
+        let analysed = worker.run_for(limit, move || match given {
+            Some(sections) => cell.pipeline.analyse_within(&music, &sections),
+            None => cell.pipeline.analyse(&music),
+        });
+        analysed.unwrap_or_else(|| {
+            let error =
+                Error::failed(format!("no result after {} s, the manifest's `time_limit`", limit.as_secs_f64()));
+            inputs.music.stages.give_up(&error);
+            Err(error)
+        })
+    }
+
+    fn write_estimations(&self, findings: &[Finding]) -> Result<()> {
+        let Some(duration) = findings.iter().map(|finding| finding.analysed.estimate.sections.end()).reduce(f64::max)
+        else {
+            return Ok(());
+        };
+        let name = |Finding { cell, given, .. }: &Finding| match given {
+            Some(target) => format!("{} given {} ({})", cell.name, target.annotator, target.level),
+            None => cell.name.clone(),
+        };
+        let names: Vec<String> = findings.iter().map(name).collect();
+        let estimates = findings.iter().zip(&names).map(|(finding, name)| {
+            let sandbox = finding.cell.pipeline.describe(finding.analysed.grid);
+            NamedEstimate { name, sandbox, estimate: &finding.analysed.estimate }
+        });
+        let file =
+            Path::new("estimations").join(path_component(&self.dataset.name)).join(format!("{}.jams", self.track.name));
+        self.folder.write(file, estimates_to_jams(&self.track.name, duration, &estimates.collect::<Vec<_>>()))
+    }
+
+    /// The track's rows in sorted order, and their number.
+    fn score_all(&self, inputs: &Inputs, findings: &[Finding]) -> (Vec<u8>, usize) {
+        let mut rows: Vec<(Vec<&str>, Scores)> = Vec::new();
+        for finding in findings {
+            for target in finding.given.map_or(&inputs.targets[..], std::slice::from_ref) {
+                let reference = Reference { sections: &target.sections, bars: &inputs.bars, span: inputs.span };
+                let scores = score(&reference, &finding.analysed.estimate, &Options::default());
+                rows.push((self.row_keys(target, finding), scores));
+            }
+        }
+        rows.sort_by(|(a, _), (b, _)| a.cmp(b));
+        let mut table = CsvText::default();
+        rows.iter().for_each(|(keys, scores)| table.row(keys.iter().copied(), scores.values()));
+        (table.into_bytes(), rows.len())
+    }
+
+    fn row_keys<'a>(&'a self, target: &'a Target, finding: &Finding<'a>) -> Vec<&'a str> {
+        let Finding { cell, analysed, .. } = finding;
+        let keys: [&str; super::KEY_COLUMNS.len()] = [
+            &self.dataset.name,
+            &self.track.name,
+            &target.annotator,
+            &target.level,
+            cell.pipeline.feature_id(),
+            analysed.grid.map_or("none", GridKind::as_str),
+            &cell.pipeline.boundaries.about.id,
+            &cell.pipeline.grouping.about.id,
+            &cell.name,
+        ];
+        let swept = self.plan.swept.iter().map(|column| cell.swept.get(column).map_or("", String::as_str));
+        keys.into_iter().chain(swept).collect()
+    }
+
+    fn lost(&self, cell: &Cell, error: &Error) -> Problem {
+        let status = if error.kind() == ErrorKind::NotApplicable { Status::Skipped } else { Status::Failed };
+        self.problem(&cell.name, status, error)
+    }
+
+    fn problem(&self, cell: &str, status: Status, reason: impl Display) -> Problem {
+        let (dataset, track) = (self.dataset.name.clone(), self.track.name.clone());
+        Problem { dataset, track, cell: cell.to_owned(), status, reason: reason.to_string() }
+    }
+}

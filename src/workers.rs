@@ -1,0 +1,73 @@
+//! Spreads tracks over threads.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use sectio_core::{Error, Result};
+
+use crate::stages::contain_panic;
+
+/// The threads that work on one track at a time.
+pub(crate) struct Worker {
+    pool: ThreadPool,
+}
+
+impl Worker {
+    pub fn new(threads: usize) -> Result<Self> {
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build();
+        Ok(Self { pool: pool.map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))? })
+    }
+
+    /// Does the work with this worker's threads, and no others.
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.pool.install(|| contain_panic(work))
+    }
+
+    /// As [`run`](Self::run), but gives `None` after `limit`. A thread cannot be stopped, so it is left behind.
+    pub fn run_for<T: Send + 'static>(
+        &mut self,
+        limit: Duration,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Option<Result<T>> {
+        let (sender, receiver) = mpsc::channel();
+        self.pool.spawn(move || drop(sender.send(contain_panic(work))));
+        receiver
+            .recv_timeout(limit)
+            .ok()
+            .or_else(|| Self::new(self.pool.current_num_threads()).map(|fresh| *self = fresh).err().map(Err))
+    }
+}
+
+/// The results of `work` for all items, in their order, on `jobs` threads in all. The first error stops the rest.
+///
+/// Each worker has threads of its own, so a track that waits for its spectrogram never starts another track.
+pub(crate) fn map<I: Sync, T: Send>(
+    items: &[I],
+    jobs: usize,
+    work: impl Fn(&I, &mut Worker) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let workers = jobs.clamp(1, items.len().max(1));
+    let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let take_items = || -> Result<Vec<(usize, T)>> {
+        let (mut worker, mut done) = (Worker::new((jobs / workers).max(1))?, Vec::new());
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index).filter(|_| !has_failed.load(Ordering::Relaxed)) else { return Ok(done) };
+            done.push((index, work(item, &mut worker).inspect_err(|_| has_failed.store(true, Ordering::Relaxed))?));
+        }
+    };
+    let shares: Result<Vec<_>> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..workers).map(|_| scope.spawn(|| contain_panic(take_items))).collect();
+        threads.into_iter().map(|thread| thread.join().expect("panics are contained")).collect()
+    });
+    let mut done: Vec<(usize, T)> = shares?.into_iter().flatten().collect();
+    done.sort_by_key(|(index, _)| *index);
+    Ok(done.into_iter().map(|(_, result)| result).collect())
+}
+
+/// One job for each core.
+pub(crate) fn default_jobs() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
