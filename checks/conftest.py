@@ -18,9 +18,13 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def sectio():
+def program():
+    return os.environ.get("SECTIO", ROOT / "target" / "release" / "sectio")
+
+
+@pytest.fixture(scope="session")
+def sectio(program):
     """Runs the command, checks its exit status and returns its standard output."""
-    program = os.environ.get("SECTIO", ROOT / "target" / "release" / "sectio")
 
     def run(*arguments, status=0):
         done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, check=False)

@@ -28,7 +28,8 @@ pub(super) struct Container {
     reader: Box<dyn FormatReader>,
     track: Track,
     codec: AudioCodecParameters,
-    stated_rate: f64,
+    /// The sample rate, in Hz.
+    pub(super) rate: u32,
     /// The seconds at the start of the decoded packets that are not part of the sound.
     pub(super) delay: f64,
 }
@@ -64,33 +65,17 @@ impl Container {
         let no_audio = || Error::unsupported(format!("there is no track of a known audio codec; {HOW_TO_CONVERT}"));
         let track = reader.default_track(TrackType::Audio).ok_or_else(no_audio)?.clone();
         let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(no_audio)?.clone();
-        let stated_rate = codec.sample_rate.unwrap_or(0);
-        let mut container = Self { reader, track, codec, stated_rate: stated_rate.into(), delay: 0.0 };
-        container.decoder()?;
-        check_rate(stated_rate)?;
+        // The decoder knows better than an MP4's header, which cannot hold a rate over 65,535 Hz.
+        let rate = decoder_for(&codec)?.codec_params().sample_rate.unwrap_or(0);
+        check_rate(rate)?;
+        let mut container = Self { reader, track, codec, rate, delay: 0.0 };
         container.delay = container.untrimmed_delay(path);
         Ok(container)
     }
 
     /// A decoder that has seen no packet.
     pub(super) fn decoder(&self) -> Result<Box<dyn AudioDecoder>> {
-        let made = symphonia::default::get_codecs().make_audio_decoder(&self.codec, &AudioDecoderOptions::default());
-        made.map_err(|cause| {
-            let name = match self.codec.codec {
-                CODEC_ID_OPUS => "Opus",
-                CODEC_ID_SPEEX => "Speex",
-                CODEC_ID_AC3 | CODEC_ID_EAC3 | CODEC_ID_AC4 => "Dolby Digital (AC-3)",
-                CODEC_ID_TRUEHD => "Dolby TrueHD",
-                CODEC_ID_DCA => "DTS",
-                CODEC_ID_WMA => "Windows Media Audio",
-                CODEC_ID_WAVPACK => "WavPack",
-                CODEC_ID_MONKEYS_AUDIO => "Monkey's Audio",
-                CODEC_ID_TTA => "True Audio",
-                CODEC_ID_AAC => "AAC with more than two channels, or other than AAC-LC,",
-                _ => return explain(cause),
-            };
-            Error::unsupported(format!("the codec {name} is not supported; {HOW_TO_CONVERT}"))
-        })
+        decoder_for(&self.codec)
     }
 
     /// The track's next packet, if there is one.
@@ -98,16 +83,22 @@ impl Container {
         loop {
             return match self.reader.next_packet() {
                 Ok(Some(packet)) if packet.track_id != self.track.id => continue,
-                Ok(Some(mut packet)) if self.is(FORMAT_ID_MP3) => {
-                    // Symphonia would drop all that lies past the stated length, even where that is a guess.
-                    packet.dur = packet.block_dur();
-                    (packet.trim_start, packet.trim_end) = (Duration::ZERO, Duration::ZERO);
-                    Ok(Some(packet))
-                }
+                Ok(Some(packet)) => Ok(Some(self.untrimmed(packet))),
                 Err(SymphoniaError::IoError(cause)) if cause.kind() == UnexpectedEof && self.was_piped() => Ok(None),
                 other => other.map_err(explain),
             };
         }
+    }
+
+    /// Symphonia trims by the stated times, and so drops sound past an MP3's guessed length or where the stamps of
+    /// an Ogg file slip. Only its trimming of the start is kept; [`length`](Self::length) sees to the end.
+    fn untrimmed(&self, mut packet: Packet) -> Packet {
+        packet.dur = packet.block_dur();
+        packet.trim_end = Duration::ZERO;
+        if packet.pts.is_positive() || self.codec.codec == CODEC_ID_MP3 {
+            packet.trim_start = Duration::ZERO;
+        }
+        packet
     }
 
     /// How long a packet lasts.
@@ -132,8 +123,10 @@ impl Container {
     }
 
     fn stated_length(&self) -> Option<f64> {
-        let seconds = self.track.num_frames.filter(|&frames| frames > 0)? as f64 / self.stated_rate;
-        Some(if self.is(FORMAT_ID_ISOMP4) { seconds - self.delay } else { seconds })
+        if self.is(FORMAT_ID_ISOMP4) {
+            return Some(self.seconds(self.track.duration?.get()) - self.delay).filter(|&seconds| seconds > 0.0);
+        }
+        Some(self.track.num_frames.filter(|&frames| frames > 0)? as f64 / f64::from(self.rate))
     }
 
     /// The encoder's delay, where the packets do not come trimmed of it.
@@ -146,7 +139,7 @@ impl Container {
             (_, CODEC_ID_MP3) => self.track.delay.filter(|&delay| delay > 0).unwrap_or(USUAL_MP3_DELAY),
             _ => 0,
         };
-        f64::from(samples) / self.stated_rate
+        f64::from(samples) / f64::from(self.rate)
     }
 
     /// Apple's encoders state their delay as the second hexadecimal number of a tag.
@@ -176,8 +169,28 @@ impl Container {
 
     fn seconds(&self, ticks: u64) -> f64 {
         let tick = self.track.time_base.map(|base| f64::from(base.numer.get()) / f64::from(base.denom.get()));
-        ticks as f64 * tick.unwrap_or(self.stated_rate.recip())
+        ticks as f64 * tick.unwrap_or(f64::from(self.rate).recip())
     }
+}
+
+fn decoder_for(codec: &AudioCodecParameters) -> Result<Box<dyn AudioDecoder>> {
+    let made = symphonia::default::get_codecs().make_audio_decoder(codec, &AudioDecoderOptions::default());
+    made.map_err(|cause| {
+        let name = match codec.codec {
+            CODEC_ID_OPUS => "Opus",
+            CODEC_ID_SPEEX => "Speex",
+            CODEC_ID_AC3 | CODEC_ID_EAC3 | CODEC_ID_AC4 => "Dolby Digital (AC-3)",
+            CODEC_ID_TRUEHD => "Dolby TrueHD",
+            CODEC_ID_DCA => "DTS",
+            CODEC_ID_WMA => "Windows Media Audio",
+            CODEC_ID_WAVPACK => "WavPack",
+            CODEC_ID_MONKEYS_AUDIO => "Monkey's Audio",
+            CODEC_ID_TTA => "True Audio",
+            CODEC_ID_AAC => "AAC with more than two channels, or other than AAC-LC,",
+            _ => return explain(cause),
+        };
+        Error::unsupported(format!("the codec {name} is not supported; {HOW_TO_CONVERT}"))
+    })
 }
 
 fn unknown_format(path: &Path) -> Error {
@@ -193,6 +206,9 @@ pub(super) fn explain(cause: SymphoniaError) -> Error {
     match cause {
         SymphoniaError::IoError(cause) if cause.kind() == UnexpectedEof => Error::malformed("the file is cut off"),
         SymphoniaError::IoError(cause) => Error::new(ErrorKind::Io, cause),
+        SymphoniaError::Unsupported(what) if what.contains("missing moov") => {
+            Error::malformed("the file is cut off: its index is missing")
+        }
         SymphoniaError::Unsupported(what) => {
             Error::unsupported(format!("the audio cannot be decoded ({what}); {HOW_TO_CONVERT}"))
         }

@@ -13,7 +13,7 @@ use symphonia::core::packet::Packet;
 
 use super::container::{Container, explain};
 use super::resample::Resampler;
-use super::{Signal, check_length, check_rate, check_samples};
+use super::{Signal, check_length, check_samples};
 
 const BATCH_PACKETS: usize = 512;
 const BATCH_BYTES: usize = 1 << 20;
@@ -28,26 +28,13 @@ const MOST_DAMAGE: f64 = 0.02;
 pub(super) fn decode(path: &Path, rate: u32) -> Result<Signal> {
     let mut container = Container::open(path)?;
     let mut batches = Batches::default();
-    let mut stream = None;
-    loop {
+    let mut stream = Stream::new(&container, rate);
+    while !batches.has_ended {
         let round = batches.read(&mut container, rayon::current_num_threads().min(MOST_BATCHES_AT_ONCE))?;
-        if round.is_empty() {
-            return stream.ok_or_else(no_sound).and_then(|stream: Stream| stream.finish(&container));
-        }
-        let decoded: Vec<_> = round.into_par_iter().map(|batch| batch.decode(&container)).collect();
-        for sound in decoded {
-            let sound = sound?;
-            match &mut stream {
-                Some(stream) => stream,
-                None => stream.insert(Stream::new(sound.rate, rate, container.delay)?),
-            }
-            .push(&sound)?;
-        }
+        let sounds: Vec<_> = round.into_par_iter().map(|batch| batch.decode(&container)).collect();
+        sounds.into_iter().try_for_each(|sound| stream.push(&sound?))?;
     }
-}
-
-fn no_sound() -> Error {
-    Error::malformed("the file holds no sound")
+    stream.finish(&container)
 }
 
 /// Divides the packets of a file into batches.
@@ -98,7 +85,6 @@ struct Batch {
 /// The mono sound of a batch, at the file's own rate.
 struct Sound {
     samples: Vec<f32>,
-    rate: u32,
     /// The samples that stand in for damaged packets.
     gaps: Vec<std::ops::Range<usize>>,
 }
@@ -110,7 +96,7 @@ impl Batch {
             // These lack their own past, so they may fail. The batch before answers for them.
             let _ = decoder.decode(packet);
         }
-        let rate = decoder.codec_params().sample_rate.unwrap_or(0);
+        let rate = container.rate;
         let length_of = |packet| (container.seconds_in(packet).min(1.0) * f64::from(rate)).round() as usize;
         let mut samples = Vec::with_capacity(self.packets.iter().map(length_of).sum());
         let (mut gaps, mut channels) = (Vec::new(), Vec::new());
@@ -129,7 +115,7 @@ impl Batch {
                 Err(cause) => return Err(explain(cause)),
             }
         }
-        Ok(Sound { samples, rate, gaps })
+        Ok(Sound { samples, gaps })
     }
 }
 
@@ -153,11 +139,10 @@ struct Stream {
 }
 
 impl Stream {
-    fn new(native_rate: u32, rate: u32, delay: f64) -> Result<Self> {
-        check_rate(native_rate)?;
-        let delay_left = (delay * f64::from(native_rate)).round() as usize;
-        let resampler = Resampler::new(native_rate, rate);
-        Ok(Self { resampler, native_rate, delay_left, length: 0, damaged: 0, repairs: Vec::new() })
+    fn new(container: &Container, rate: u32) -> Self {
+        let (native_rate, resampler) = (container.rate, Resampler::new(container.rate, rate));
+        let delay_left = (container.delay * f64::from(native_rate)).round() as usize;
+        Self { resampler, native_rate, delay_left, length: 0, damaged: 0, repairs: Vec::new() }
     }
 
     fn push(&mut self, sound: &Sound) -> Result<()> {
@@ -183,7 +168,7 @@ impl Stream {
         }
         let length = (container.length(decoded)? * f64::from(self.native_rate)).round() as usize;
         if length == 0 {
-            return Err(no_sound());
+            return Err(Error::malformed("the file holds no sound"));
         }
         let samples = Arc::new(self.resampler.finish(length));
         Ok(Signal { samples, native_rate: self.native_rate, repairs: self.repairs })
