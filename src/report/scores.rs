@@ -82,7 +82,7 @@ fn parse(text: &str) -> Result<Table> {
     let mut record = csv::StringRecord::new();
     while reader.read_record(&mut record).map_err(Error::malformed)? {
         for (position, factor) in &mut factors {
-            factor.push(&from_spreadsheet_safe(&record[*position]));
+            factor.push(from_spreadsheet_safe(&record[*position]));
         }
         for (position, column) in &mut columns {
             let field = &record[*position];

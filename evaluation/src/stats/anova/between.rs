@@ -34,7 +34,7 @@ impl<'a> Between<'a> {
         let cells = crossing.cells();
         if cells > MOST_CELLS {
             return Err(Error::over_limit(format!(
-                "{} make {cells} groups of {noun}s, and the limit is {MOST_CELLS}; leave out a factor",
+                "the levels of {} form {cells} groups of {noun}s, and the limit is {MOST_CELLS}; leave out a factor",
                 crossing.names().join(" × ")
             )));
         }
