@@ -7,6 +7,7 @@ use super::timed_table::{END, TimedTable};
 use crate::text::{Row, from_spreadsheet_safe};
 
 const DURATION: &[&str] = &["duration", "dur", "length"];
+const CONFIDENCE: &[&str] = &["confidence", "probability", "score"];
 const LABEL: &[&str] = &["label", "labels", "section", "structure", "segment", "name", "function", "text", "value"];
 
 /// What tells where a segment ends.
@@ -17,12 +18,20 @@ enum Extent {
     NextRow,
 }
 
+impl Extent {
+    fn column(self) -> Option<usize> {
+        match self {
+            Self::End(column) | Self::Duration(column) => Some(column),
+            Self::NextRow => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Label {
     In(usize),
     /// All the text from this column on.
     From(usize),
-    Missing,
 }
 
 pub(super) fn parse(text: &str, repairs: &mut Vec<Repair>) -> Result<Segmentation> {
@@ -50,8 +59,9 @@ pub(super) fn parse(text: &str, repairs: &mut Vec<Repair>) -> Result<Segmentatio
 
 fn columns_by_name(table: &TimedTable) -> (Extent, Label) {
     let (start, end, duration) = (table.start_column(), table.column(END), table.column(DURATION));
-    let mut others =
-        table.headed_columns().filter(|&column| column > start && ![end, duration].contains(&Some(column)));
+    let mut others = table
+        .headed_columns()
+        .filter(|&column| column > start && ![end, duration, table.column(CONFIDENCE)].contains(&Some(column)));
     let extent = match (end, duration) {
         (Some(column), _) => Extent::End(column),
         (None, Some(column)) => Extent::Duration(column),
@@ -66,7 +76,7 @@ fn columns_by_name(table: &TimedTable) -> (Extent, Label) {
             Label::From(column)
         }
         Some(column) => Label::In(column),
-        None => Label::Missing,
+        None => Label::From(table.headed_columns().last().unwrap_or(start).max(extent.column().unwrap_or(start)) + 1),
     };
     (extent, label)
 }
@@ -104,7 +114,6 @@ fn share_that_meets(table: &TimedTable, column: usize, end_of: impl Fn(f64, f64)
 
 fn label_of(table: &TimedTable, row: &Row, label: Label) -> String {
     match label {
-        Label::Missing => String::new(),
         Label::In(column) => row.cell(column).to_owned(),
         Label::From(column) => {
             let cells = row.cells.iter().skip(column).map(String::as_str).filter(|cell| !cell.is_empty());

@@ -84,7 +84,7 @@ pub(super) fn parse(text: &str, repairs: &mut Vec<Repair>) -> Result<Annotator> 
     if format != FORMAT {
         return Err(Error::unsupported("this JSON is neither JAMS nor an estimate that sectio wrote"));
     }
-    if version != VERSION {
+    if version.as_f64() != Some(VERSION.into()) {
         return Err(Error::unsupported(format!("the estimate has version {version}, but this sectio reads {VERSION}")));
     }
     let Body { sections, levels } = serde_json::from_str(text).map_err(|cause| json_error(&cause, 0))?;

@@ -138,9 +138,8 @@ fn header_of(table: &Table) -> Option<&Row> {
     let above = table.rows.iter().take_while(|row| !is_time(row.cell(0)));
     let header = above.filter(is_text).filter(|row| column_of(row, START).is_some()).last()?;
     // Split at spaces, `start time` is two cells, and no longer lines up with its column.
-    let is_torn =
-        header.cells.iter().skip(1).any(|cell| heading(cell) == "time") && column_of(header, &["start"]).is_some();
     let start = column_of(header, START)?;
+    let is_torn = header.cells.iter().skip(start + 1).any(|cell| heading(cell) == "time");
     (!is_torn && table.rows.iter().any(|row| row.line > header.line && is_time(row.cell(start)))).then_some(header)
 }
 

@@ -56,6 +56,9 @@ impl Table {
     ///
     /// `None` for text, and for a number such as `1,234` among decimal points, which could be either.
     pub fn number(&self, cell: &str) -> Option<f64> {
+        if let Some(plain) = without_thousands(cell) {
+            return plain.parse().ok();
+        }
         let plain = match cell.split_once(',') {
             None => Cow::Borrowed(cell),
             Some((_, "")) => return None,
@@ -90,6 +93,15 @@ impl Table {
         let has_point = |cell: &String| cell.contains('.') && cell.parse::<f64>().is_ok();
         Ok(Self { has_decimal_points: rows.iter().flat_map(|row| &row.cells).any(has_point), rows })
     }
+}
+
+/// `1234.5` for `1,234.5`, `1.234,5` or `1 234,5` with a no-break space, where both marks are plain to see.
+fn without_thousands(cell: &str) -> Option<String> {
+    let (whole, fraction) = cell.rsplit_once(['.', ',']).filter(|(_, fraction)| fraction.parse::<u64>().is_ok())?;
+    let decimal_mark = cell[whole.len()..].chars().next()?;
+    let mark = whole.chars().find(|&c| c != decimal_mark && ",.\u{A0}\u{202F}".contains(c))?;
+    let is_grouped = !whole.starts_with('0') && whole.split(mark).skip(1).all(|group| group.len() == 3);
+    is_grouped.then(|| format!("{}.{fraction}", whole.replace(mark, "")))
 }
 
 /// The character that ends lines: Excel for the Mac has written bare carriage returns.
@@ -150,5 +162,6 @@ mod tests {
     fn a_comma_among_decimal_points_is_not_guessed() {
         let table = Table::parse("a\t2.5\nb\t1,234\n").unwrap();
         assert_eq!(table.number("1,234"), None);
+        assert_eq!(["1,234.5", "1.234,5", "1\u{A0}234,5"].map(|cell| table.number(cell)), [Some(1234.5); 3]);
     }
 }

@@ -6,6 +6,8 @@ use midly::Timing;
 use sectio_core::{Error, Note, Result, Rhythm, TempoMap};
 
 const MAX_BARS: usize = 100_000;
+/// With fewer onsets, a file's bars are believed.
+const FEWEST_ONSETS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Meter {
@@ -50,36 +52,52 @@ pub(super) fn written(meters: &[(u64, Meter)], ticks_per_quarter: f64, end: f64,
 
 /// Why the file's bars are not those of its music, if they are not.
 pub(super) fn objection(timing: Timing, meters: &[(u64, Meter)], notes: &[Note]) -> Option<&'static str> {
+    let is_throughout = |count| meters.iter().all(|(_, meter)| *meter == Meter { count, unit: 4 });
+    let onsets = onsets(notes);
     if matches!(timing, Timing::Timecode(..)) {
         Some("it is timed in SMPTE frames")
-    } else if meters.iter().all(|(_, meter)| *meter == Meter { count: 1, unit: 4 }) {
+    } else if is_throughout(1) {
         Some("its meter is 1/4 throughout")
-    } else if ignores_the_grid(notes) {
+    } else if onsets.len() < FEWEST_ONSETS {
+        None
+    } else if is_throughout(2) && is_beside_the_grid(&onsets) {
+        Some("its meter is 2/4 throughout and its onsets lie beside the beats")
+    } else if ignores_the_grid(&onsets) {
         Some("its onsets do not follow its tempo, as in a recorded performance")
     } else {
         None
     }
 }
 
-/// Whether onsets fall anywhere in the quarter note, however it is divided: Rayleigh's test on their phases.
-fn ignores_the_grid(notes: &[Note]) -> bool {
-    const DIVISIONS: [f64; 7] = [4.0, 2.0, 1.0, 3.0, 6.0, 8.0, 12.0];
-    /// Onsets this close, in quarter notes, are one chord.
+/// In quarter notes, one for each chord.
+fn onsets(notes: &[Note]) -> Vec<f64> {
     const CHORD_SPREAD: f64 = 0.06;
-    const FEWEST_ONSETS: usize = 64;
+    let mut onsets: Vec<f64> = notes.iter().map(|note| note.start).collect();
+    onsets.dedup_by(|later, earlier| *later - *earlier < CHORD_SPREAD);
+    onsets
+}
+
+/// Where onsets fall in a division of the quarter note, as a share of it from -0.5 to 0.5, and how well they agree.
+fn mean_phase(onsets: &[f64], division: f64) -> (f64, f64) {
+    let phases = onsets.iter().map(|onset| (TAU * (onset * division).fract()).sin_cos());
+    let (sines, cosines) = phases.fold((0.0, 0.0), |sums, (sine, cosine)| (sums.0 + sine, sums.1 + cosine));
+    (f64::atan2(sines, cosines) / TAU, f64::hypot(sines, cosines) / onsets.len() as f64)
+}
+
+/// Whether onsets keep the tempo, but at a steady distance from the sixteenths, as in POP909's original files.
+fn is_beside_the_grid(onsets: &[f64]) -> bool {
+    let (phase, agreement) = mean_phase(onsets, 4.0);
+    phase.abs() > 0.08 && agreement > 0.6
+}
+
+/// Whether onsets fall anywhere in the quarter note, however it is divided: Rayleigh's test on their phases.
+fn ignores_the_grid(onsets: &[f64]) -> bool {
+    const DIVISIONS: [f64; 7] = [4.0, 2.0, 1.0, 3.0, 6.0, 8.0, 12.0];
     /// Chance passes this value of the statistic once in e⁹ times.
     const SIGNIFICANT: f64 = 9.0;
     /// In a long performance, a stretch that happens to match the tempo is significant but weak.
     const WEAKEST_AGREEMENT: f64 = 0.08;
 
-    let mut onsets: Vec<f64> = notes.iter().map(|note| note.start).collect();
-    onsets.dedup_by(|later, earlier| *later - *earlier < CHORD_SPREAD);
-    let count = onsets.len() as f64;
-    let agreement = |division: f64| {
-        let phases = onsets.iter().map(|onset| (TAU * (onset * division).fract()).sin_cos());
-        let (sines, cosines) = phases.fold((0.0, 0.0), |sums, (sine, cosine)| (sums.0 + sine, sums.1 + cosine));
-        f64::hypot(sines, cosines) / count
-    };
-    let needed = (SIGNIFICANT / count).sqrt().max(WEAKEST_AGREEMENT);
-    onsets.len() >= FEWEST_ONSETS && DIVISIONS.into_iter().all(|division| agreement(division) < needed)
+    let needed = (SIGNIFICANT / onsets.len() as f64).sqrt().max(WEAKEST_AGREEMENT);
+    DIVISIONS.into_iter().all(|division| mean_phase(onsets, division).1 < needed)
 }
