@@ -28,7 +28,7 @@ impl Display for Leaderboard {
         let shown: Vec<usize> = (0..HEADLINE.len()).filter(is_defined).collect();
         let header = ["cell", "tracks"].into_iter().chain(shown.iter().map(|&metric| HEADLINE[metric]));
         let row = |entry: &Entry| {
-            let cell = format!("{}{}", entry.cell, if entry.control.is_some() { " (control)" } else { "" });
+            let cell = format!("{}{}", entry.cell, if entry.is_control { " (control)" } else { "" });
             let means = shown.iter().map(|&metric| entry.means[metric].map_or(UNDEFINED.to_owned(), with_margin));
             [cell, entry.tracks.to_string()].into_iter().chain(means).collect()
         };

@@ -79,7 +79,7 @@ impl<'a> Counted<'a> {
     }
 }
 
-/// The best cells of one dataset, and then the best of each control.
+/// The best cells of one dataset, and then the best of each other boundary method and control.
 #[derive(Debug)]
 pub struct Leaderboard {
     pub dataset: String,
@@ -91,8 +91,8 @@ pub struct Leaderboard {
 #[derive(Debug)]
 pub struct Entry {
     pub cell: String,
-    /// The id of its boundary method, if that is a control.
-    pub control: Option<String>,
+    boundaries: String,
+    pub is_control: bool,
     pub tracks: usize,
     /// One for each of [`HEADLINE`].
     pub means: [Option<Mean>; 3],
@@ -100,9 +100,11 @@ pub struct Entry {
 
 pub fn leaderboards(scores: &Scores, cells: &[Cell], controls: &[String]) -> Vec<Leaderboard> {
     let dataset = |cell: &Cell| cell.rows.level(scores.key("dataset"));
+    let boundaries = scores.key("boundaries");
     let entry = |Cell { rows, tracks }: &Cell| Entry {
         cell: rows.level(scores.key("cell")).to_owned(),
-        control: controls.iter().find(|id| *id == rows.level(scores.key("boundaries"))).cloned(),
+        boundaries: rows.level(boundaries).to_owned(),
+        is_control: controls.iter().any(|id| id == rows.level(boundaries)),
         tracks: tracks.len(),
         means: HEADLINE.map(|name| mean_over_tracks(tracks, scores.table.column(name).ok()?)),
     };
@@ -110,15 +112,14 @@ pub fn leaderboards(scores: &Scores, cells: &[Cell], controls: &[String]) -> Vec
         let mut ranked: Vec<Entry> = cells.iter().map(entry).collect();
         let values = |entry: &Entry| entry.means.map(|mean| mean.map(|mean| mean.value));
         ranked.sort_by(|a, b| values(b).partial_cmp(&values(a)).unwrap_or(Ordering::Equal));
+        ranked.sort_by_key(|entry| entry.is_control);
 
-        let (mut entries, mut yardsticks): (Vec<_>, Vec<_>) = ranked.into_iter().partition(|e| e.control.is_none());
-        if entries.is_empty() {
-            std::mem::swap(&mut entries, &mut yardsticks);
-        }
-        entries.truncate(LEADERS);
-        for yardstick in yardsticks {
-            if entries.iter().all(|entry| entry.control != yardstick.control) {
-                entries.push(yardstick);
+        let has_only_controls = ranked[0].is_control;
+        let mut entries: Vec<Entry> = Vec::new();
+        for entry in ranked {
+            let is_leader = entries.len() < LEADERS && (has_only_controls || !entry.is_control);
+            if is_leader || entries.iter().all(|shown| shown.boundaries != entry.boundaries) {
+                entries.push(entry);
             }
         }
         Leaderboard { dataset: dataset(&cells[0]).to_owned(), entries, cells: cells.len() }
