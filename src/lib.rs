@@ -54,3 +54,8 @@ pub fn registry() -> Registry {
     algorithms::register(&mut registry);
     registry
 }
+
+/// Runs the manual's Rust example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/architecture.md")]
+struct Manual;

@@ -75,7 +75,7 @@ impl Lab {
             sample_format: hound::SampleFormat::Int,
         };
         let mut writer = hound::WavWriter::create(self.path(relative), spec).unwrap();
-        for (chord, seconds) in [[0, 4, 7], [6, 10, 13]].iter().cycle().zip(sections) {
+        for (chord, seconds) in [[0, 4, 7], [6, 8, 10]].iter().cycle().zip(sections) {
             let beat: Vec<i16> = (0..SAMPLE_RATE / 2)
                 .map(|index| plucked(chord, key, f64::from(index) / f64::from(SAMPLE_RATE)))
                 .collect();

@@ -1,0 +1,132 @@
+"""Runs sectio beside MSAF, librosa, mir_eval and ffmpeg on Linux, and prints Markdown tables.
+
+Run it with the Python that has the peers: see docs/benchmarks.md.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SECTIO = ROOT / "target" / "release" / "sectio"
+ONE_CORE = ("taskset", "-c", "0")
+REPEATS = 5
+PEER_LIMIT_SECONDS = 120
+ANNOTATIONS = "data/spam/references/Isophonics_01 The Show Must Go On.jams"
+MSAF = "import sys, msaf; msaf.process(sys.argv[1], feature='pcp', boundaries_id='sf', labels_id='fmc2d', n_jobs=1)"
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def measure(command: Command, folder: Path) -> Cost:
+    """The wall time and peak memory of a whole process."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def output(command: Command, limit: float | None = None) -> str:
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True, timeout=limit).stdout
+
+
+def make_mp3(shared: Path, minutes: float, path: Path) -> None:
+    """The shared recordings end to end, repeated or cut to length: 44.1 kHz, stereo, 192 kbit/s."""
+    recordings = sorted((shared / "data" / "recordings").glob("*.ogg"))
+    inputs = [argument for recording in recordings for argument in ("-i", str(recording))]
+    joined = f"concat=n={len(recordings)}:v=0:a=1,aloop=loop=-1:size=2e9"
+    encoding = ["-t", str(minutes * 60), "-ar", "44100", "-ac", "2", "-b:a", "192k"]
+    output(["ffmpeg", "-v", "error", *inputs, "-filter_complex", joined, *encoding, path])
+
+
+def decoding(mp3: Path, target: str | Path) -> Command:
+    return ["ffmpeg", "-v", "error", "-i", mp3, "-ac", "1", "-ar", "22050", "-f", "f32le", target]
+
+
+def whole_process(mp3: Path, with_msaf: bool) -> None:
+    segment: Command = [SECTIO, "segment", mp3, "--feature", "pcp", "--boundaries", "sf", "--grouping", "fmc2d"]
+    commands: dict[str, Command] = {
+        "sectio, one core": [*ONE_CORE, *segment],
+        "sectio, two cores": ["taskset", "-c", "0,1", *segment],
+        "ffmpeg, decoding alone": [*ONE_CORE, *decoding(mp3, "-")],
+    }
+    # In turns, so that a slow spell of the machine hits all alike.
+    rounds = [{name: measure(command, mp3.parent) for name, command in commands.items()} for _ in range(REPEATS)]
+    costs = {name: min(costs[name] for costs in rounds) for name in commands}
+    if with_msaf:
+        # MSAF keeps features in its working folder. The short run first compiles librosa's kernels.
+        for name, cut in (("warm-up", ["-t", "20"]), ("timed", [])):
+            copy = mp3.parent / name / "audio" / mp3.name
+            copy.parent.mkdir(parents=True)
+            output(["ffmpeg", "-v", "error", "-i", mp3, *cut, "-c", "copy", copy])
+            costs["MSAF, one core"] = measure([*ONE_CORE, sys.executable, "-c", MSAF, copy], copy.parent)
+    print("| File to sections | Seconds | Against sectio on one core | Peak MB |\n|---|--:|--:|--:|")
+    for name, cost in costs.items():
+        ratio = cost.seconds / costs["sectio, one core"].seconds
+        print(f"| {name} | {cost.seconds:.3f} | {ratio:.2f}× | {cost.megabytes:.0f} |", flush=True)
+
+
+def stages(mp3: Path, annotations: Path, only: str) -> None:
+    folder = mp3.parent
+    output(decoding(mp3, folder / "samples.f32"))
+    (folder / "list.json").write_text(output([SECTIO, "list", "--json"]))
+    for feature in ("pcp", "mfcc"):
+        output([SECTIO, "features", mp3, "--feature", feature, "--sync", "beat", "-o", folder / f"{feature}.npz"])
+    ours = json.loads(output(["cargo", "bench", "--quiet", "--bench", "stages", "--", mp3, annotations]))
+    print("\n| Stage | sectio, ms | Peer, ms | Speed-up |\n|---|--:|--:|--:|")
+    for stage, seconds in ours.items():
+        if only in stage:
+            peer = [*ONE_CORE, sys.executable, str(ROOT / "benchmarks" / "peers.py"), stage, str(folder)]
+            print(f"| {stage} | {seconds * 1e3:.3g} | {beside([*peer, str(annotations)], seconds)} |", flush=True)
+
+
+def beside(peer: Command, our_seconds: float) -> str:
+    """The last two cells of a stage's row."""
+    try:
+        seconds = json.loads(output(peer, PEER_LIMIT_SECONDS))
+    except subprocess.TimeoutExpired:
+        return f"stopped after {PEER_LIMIT_SECONDS} s | "
+    except subprocess.CalledProcessError:
+        return "fails | "
+    return "none | " if seconds is None else f"{seconds * 1e3:,.1f} | {seconds / our_seconds:,.1f}×"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
+    parser.add_argument("--minutes", type=float, nargs="+", default=[4], help="the lengths of the inputs")
+    parser.add_argument("--only", default="", help="`process`, or a part of the names of the stages to time")
+    parser.add_argument("--without-msaf", action="store_true", help="skip MSAF's whole process: 6 s for each minute")
+    arguments = parser.parse_args()
+    if not shutil.which("ffmpeg"):
+        parser.error("ffmpeg is not installed")
+    output(["cargo", "build", "--quiet", "--release"])
+    for minutes in arguments.minutes:
+        print(f"\n### {minutes:g} minutes\n")
+        with tempfile.TemporaryDirectory() as scratch:
+            mp3 = Path(scratch) / "input.mp3"
+            make_mp3(arguments.shared.resolve(), minutes, mp3)
+            if arguments.only in ("", "process"):
+                whole_process(mp3, not arguments.without_msaf)
+            if arguments.only != "process":
+                stages(mp3, arguments.shared.resolve() / ANNOTATIONS, arguments.only)
+
+
+if __name__ == "__main__":
+    main()

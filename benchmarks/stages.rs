@@ -1,0 +1,134 @@
+//! Times each stage in process on one thread, and prints the seconds as JSON. `compare.py` puts the peers beside them.
+//!
+//! `cargo bench --bench stages -- AUDIO ANNOTATIONS.jams`
+
+use std::hint::black_box;
+use std::sync::Arc;
+use std::time::Instant;
+
+use sectio::datasets::read_annotations;
+use sectio::evaluation::{Options, score};
+use sectio::features::{Recording, estimate_beats};
+use sectio::{
+    Audio, Choice, Estimate, Features, GridKind, Input, Media, MediaKind, Memo, Music, Piece, Registry, Result,
+};
+use serde_json::{Map, Value};
+
+const SAMPLE_RATE: u32 = 22_050;
+/// Each stage is repeated for this long, and its best time counts.
+const SECONDS_PER_STAGE: f64 = 0.5;
+/// How many segments a grouping is given for each minute of music.
+const SEGMENTS_PER_MINUTE: f64 = 3.0;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let [audio, annotations] = &arguments[..] else {
+        eprintln!("usage: cargo bench --bench stages -- AUDIO ANNOTATIONS.jams");
+        return Ok(());
+    };
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .use_current_thread()
+        .build_global()
+        .map_err(sectio::Error::failed)?;
+    let (registry, mut times) = (sectio::registry(), Times::default());
+    let samples = Recording::open(audio).samples(SAMPLE_RATE)?;
+    let recording = || Recording::from_samples(samples.to_vec(), SAMPLE_RATE);
+
+    times.measure("beats", recording, |recording| estimate_beats(recording))?;
+    for entry in registry.features.iter().filter(|entry| entry.about().media.contains(&MediaKind::Audio)) {
+        let feature = registry.features.configure(&Choice::new(&entry.about().id))?;
+        times.measure(&format!("feature {}", feature.about.id), recording, |recording| {
+            feature.plugin.of_audio(recording)
+        })?;
+    }
+    time_methods(&mut times, &registry, &Music::new(Media::Audio(recording()?), &registry))?;
+    time_metrics(&mut times, annotations)?;
+    println!("{}", Value::from(times.0));
+    Ok(())
+}
+
+fn time_methods(times: &mut Times, registry: &Registry, music: &Music) -> Result<()> {
+    let (pcp, duration) = (Choice::new("pcp"), music.duration()?);
+    let fresh = || Ok(FeaturesGiven { music, memo: Memo::default() });
+    let segments = (duration / 60.0 * SEGMENTS_PER_MINUTE).ceil() as u32;
+    let even: Vec<f64> = (0..=segments).map(|edge| duration * f64::from(edge) / f64::from(segments)).collect();
+    for about in registry.boundaries.iter().map(|entry| entry.about()).filter(|about| !about.is_control) {
+        let (method, sync) =
+            (registry.boundaries.configure(&Choice::new(&about.id))?, about.sync.unwrap_or(GridKind::Frame));
+        times.measure(&format!("boundaries {}", about.id), fresh, |piece| {
+            method.plugin.boundaries(&Input::new(piece, &pcp, sync, 0)?)
+        })?;
+    }
+    for about in registry.groupings.iter().map(|entry| entry.about()).filter(|about| !about.is_control) {
+        let (method, sync) =
+            (registry.groupings.configure(&Choice::new(&about.id))?, about.sync.unwrap_or(GridKind::Frame));
+        times.measure(&format!("grouping {}", about.id), fresh, |piece| {
+            method.plugin.groups(&Input::new(piece, &pcp, sync, 0)?, &even)
+        })?;
+    }
+    Ok(())
+}
+
+fn time_metrics(times: &mut Times, annotations: &str) -> Result<()> {
+    let annotators = read_annotations(annotations)?.value.annotators;
+    let (reference, estimate) =
+        (&annotators[0].levels[0].segments, Estimate::from(annotators[1].levels[0].segments.clone()));
+    times.measure("metrics flat", || Ok(()), |()| Ok(score(&reference.into(), &estimate, &Options::default())))
+}
+
+#[derive(Default)]
+struct Times(Map<String, Value>);
+
+impl Times {
+    /// The first round is not counted, so the music's features are there by the second.
+    fn measure<I, T>(
+        &mut self,
+        name: &str,
+        prepare: impl Fn() -> Result<I>,
+        work: impl Fn(&I) -> Result<T>,
+    ) -> Result<()> {
+        work(&prepare()?)?;
+        let (began, mut best) = (Instant::now(), f64::INFINITY);
+        while best.is_infinite() || began.elapsed().as_secs_f64() < SECONDS_PER_STAGE {
+            let input = prepare()?;
+            let started = Instant::now();
+            black_box(work(&input)?);
+            best = best.min(started.elapsed().as_secs_f64());
+        }
+        self.0.insert(name.to_owned(), best.into());
+        Ok(())
+    }
+}
+
+/// Music that keeps its features and beats from round to round, but nothing that a method fitted.
+struct FeaturesGiven<'a> {
+    music: &'a Music,
+    memo: Memo,
+}
+
+impl Piece for FeaturesGiven<'_> {
+    fn media(&self) -> MediaKind {
+        self.music.media()
+    }
+
+    fn duration(&self) -> Result<f64> {
+        self.music.duration()
+    }
+
+    fn beats(&self) -> Result<Arc<Vec<f64>>> {
+        self.music.beats()
+    }
+
+    fn bars(&self) -> Result<Arc<Vec<f64>>> {
+        self.music.bars()
+    }
+
+    fn frames(&self, feature: &Choice) -> Result<Arc<Features>> {
+        self.music.frames(feature)
+    }
+
+    fn memo(&self) -> &Memo {
+        &self.memo
+    }
+}
