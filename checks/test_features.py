@@ -184,12 +184,16 @@ def test_a_click_keeps_its_place(features, clicks, tmp_path, name, options):
     assert_clicks_in_place(features(tmp_path / name, FINE_FRAMES))
 
 
+def with_cover(sound, path):
+    cover = path.with_name("cover.png")
+    ffmpeg("-f", "lavfi", "-i", "nullsrc=s=1200x1200,geq=random(1)*255", "-frames:v", 1, cover)
+    ffmpeg("-i", cover, "-i", sound, "-map", 0, "-map", 1, "-c:v", "copy", "-disposition:v", "attached_pic", path)
+    return path
+
+
 @pytest.mark.parametrize("extension", ["mp3", "flac", "m4a"])
 def test_cover_art_is_passed_over(features, clicks, tmp_path, extension):
-    cover, path = tmp_path / "cover.png", tmp_path / f"a.{extension}"
-    ffmpeg("-f", "lavfi", "-i", "nullsrc=s=1200x1200,geq=random(1)*255", "-frames:v", 1, cover)
-    ffmpeg("-i", cover, "-i", clicks, "-map", 0, "-map", 1, "-c:v", "copy", "-disposition:v", "attached_pic", path)
-    assert_clicks_in_place(features(path, FINE_FRAMES))
+    assert_clicks_in_place(features(with_cover(clicks, tmp_path / f"a.{extension}"), FINE_FRAMES))
 
 
 @pytest.mark.parametrize("container", ["wav", "flac", "mp3", "ogg"])
@@ -200,8 +204,7 @@ def test_a_file_from_a_pipe_has_no_length_but_is_read(features, clicks, tmp_path
 
 
 def test_joined_mp3s_are_read_past_the_first_header(features, clicks, tmp_path):
-    ffmpeg("-i", clicks, tmp_path / "a.mp3")
-    (tmp_path / "twice.mp3").write_bytes(2 * (tmp_path / "a.mp3").read_bytes())
+    (tmp_path / "twice.mp3").write_bytes(2 * with_cover(clicks, tmp_path / "a.mp3").read_bytes())
     assert features(tmp_path / "twice.mp3", "mel")["times"][-1] == pytest.approx(60, abs=0.2)
 
 
@@ -234,6 +237,12 @@ def test_a_cut_off_file_is_refused(refusal, clicks, tmp_path, extension):
     ffmpeg("-i", clicks, path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     assert "cut off" in refusal(path)
+
+
+def test_joined_mp3s_of_two_rates_are_refused(refusal, clicks, tmp_path):
+    path = tmp_path / "joined.mp3"
+    path.write_bytes(b"".join(ffmpeg("-i", clicks, "-ar", rate, "-f", "mp3", "-") for rate in (44100, 48000)))
+    assert "format changes" in refusal(path)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::ErrorKind::UnexpectedEof;
 use std::path::Path;
 
-use sectio_core::{Error, ErrorKind, Result};
+use sectio_core::{Error, ErrorKind, Repair, Result};
 use symphonia::core::codecs::audio::well_known::*;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as SymphoniaError;
@@ -14,13 +14,14 @@ use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Duration;
 
+use super::mpeg::FrameFilter;
 use super::{check_length, check_rate, mp4};
 
 const HOW_TO_CONVERT: &str = "convert it, for example with `ffmpeg -i FILE converted.flac`";
 /// The samples that the usual encoders put before the sound, for files that do not say.
 const USUAL_MP3_DELAY: u32 = 1105;
 const USUAL_AAC_DELAY: u32 = 1024;
-/// A program that writes PCM to a pipe cannot know the size, and states about 2 GiB or more.
+/// A program that writes WAV to a pipe cannot know the size, and states about 2 GiB or more.
 const PLACEHOLDER_BYTES: u64 = 0x7e00_0000;
 
 /// The audio track of a file.
@@ -28,6 +29,9 @@ pub(super) struct Container {
     reader: Box<dyn FormatReader>,
     track: Track,
     codec: AudioCodecParameters,
+    frames: FrameFilter,
+    /// The first place where something was not audio.
+    pub(super) repair: Option<Repair>,
     /// The sample rate, in Hz.
     pub(super) rate: u32,
     /// The seconds at the start of the decoded packets that are not part of the sound.
@@ -68,7 +72,8 @@ impl Container {
         // The decoder knows better than an MP4's header, which cannot hold a rate over 65,535 Hz.
         let rate = decoder_for(&codec)?.codec_params().sample_rate.unwrap_or(0);
         check_rate(rate)?;
-        let mut container = Self { reader, track, codec, rate, delay: 0.0 };
+        let mut container =
+            Self { reader, track, codec, frames: FrameFilter::default(), repair: None, rate, delay: 0.0 };
         container.delay = container.untrimmed_delay(path);
         Ok(container)
     }
@@ -83,6 +88,11 @@ impl Container {
         loop {
             return match self.reader.next_packet() {
                 Ok(Some(packet)) if packet.track_id != self.track.id => continue,
+                Ok(Some(packet)) if self.is(FORMAT_ID_MP3) && !self.frames.accepts(&packet.data)? => {
+                    let place = format!("{:.2} s", self.seconds(packet.pts.get().unsigned_abs()));
+                    self.repair.get_or_insert(Repair::new(place, "bytes that are not audio were skipped"));
+                    continue;
+                }
                 Ok(Some(packet)) => Ok(Some(self.untrimmed(packet))),
                 Err(SymphoniaError::IoError(cause)) if cause.kind() == UnexpectedEof && self.was_piped() => Ok(None),
                 other => other.map_err(explain),
@@ -159,7 +169,7 @@ impl Container {
         let is_placeholder = |frames: u64| frames.saturating_mul(frame_bytes) >= PLACEHOLDER_BYTES;
         match self.track.num_frames {
             None => self.is(FORMAT_ID_WAVE) || self.is(FORMAT_ID_FLAC) || self.is(FORMAT_ID_CAF),
-            Some(frames) => (self.is(FORMAT_ID_WAVE) || self.is(FORMAT_ID_AIFF)) && is_placeholder(frames),
+            Some(frames) => self.is(FORMAT_ID_WAVE) && is_placeholder(frames),
         }
     }
 

@@ -171,7 +171,8 @@ impl Stream {
             return Err(Error::malformed("the file holds no sound"));
         }
         let samples = Arc::new(self.resampler.finish(length));
-        Ok(Signal { samples, native_rate: self.native_rate, repairs: self.repairs })
+        let repairs = container.repair.iter().cloned().chain(self.repairs).collect();
+        Ok(Signal { samples, native_rate: self.native_rate, repairs })
     }
 
     fn seconds(&self, samples: usize) -> f64 {

@@ -3,6 +3,7 @@
 mod container;
 mod decode;
 mod mp4;
+mod mpeg;
 mod resample;
 
 use std::path::PathBuf;
@@ -67,7 +68,7 @@ impl Recording {
         Ok(self.signal(STANDARD_RATE)?.samples.len() as f64 / f64::from(STANDARD_RATE))
     }
 
-    /// The places where the file was damaged and silence was put in.
+    /// The places where the file was damaged, and what was done about it.
     pub fn repairs(&self) -> Result<Vec<Repair>> {
         Ok(self.signal(STANDARD_RATE)?.repairs.clone())
     }
