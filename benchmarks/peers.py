@@ -17,6 +17,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 RATE = 22_050
 SECONDS_PER_STAGE = 0.5
@@ -26,7 +27,7 @@ WARM_UP_SHARE = 0.1
 Work = Callable[[], object]
 
 
-def librosa_stage(name: str, samples: np.ndarray, settings: dict[str, Any]) -> Work | None:
+def librosa_stage(name: str, samples: NDArray[Any], settings: dict[str, Any]) -> Work | None:
     """The librosa call that gives what sectio's feature gives, with sectio's hop and FFT size."""
     import librosa
 
@@ -75,7 +76,7 @@ def mir_eval_stage(name: str, annotations: Path) -> Work:
 
     found = json.loads(annotations.read_text())["annotations"]
 
-    def levels(annotator: str) -> tuple[list[np.ndarray], list[list[str]]]:
+    def levels(annotator: str) -> tuple[list[NDArray[Any]], list[list[str]]]:
         own = {a["namespace"]: a["data"] for a in found if a["annotation_metadata"]["annotator"]["name"] == annotator}
         both = [[s for s in own[f"segment_salami_{level}"] if s["duration"] > 0] for level in ("upper", "lower")]
         edges = [[s["time"] for s in level] + [level[-1]["time"] + level[-1]["duration"]] for level in both]

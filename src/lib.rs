@@ -39,7 +39,10 @@ mod stages;
 mod workers;
 
 pub use sectio_core::*;
-pub use {sectio_algorithms as algorithms, sectio_datasets as datasets, sectio_evaluation as evaluation, sectio_features as features};
+pub use {
+    sectio_algorithms as algorithms, sectio_datasets as datasets, sectio_evaluation as evaluation,
+    sectio_features as features,
+};
 
 pub use cache::Cache;
 pub use music::{Beats, Media, Music};

@@ -6,7 +6,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sectio_core::{Audio, Choice, Error, Features, MediaKind, Memo, Piece, Registry, Repaired, Result, Rhythm, Score};
+use sectio_core::{
+    Audio, Choice, Error, Features, MediaKind, Memo, Piece, Registry, Repair, Repaired, Result, Rhythm, Score,
+};
 use sectio_features::{Recording, midi};
 use serde::Serialize;
 
@@ -86,6 +88,14 @@ impl Music {
     #[must_use]
     pub fn with_stored_features(self, stored: BTreeMap<String, PathBuf>) -> Self {
         Self { stored, ..self }
+    }
+
+    /// What had to be put right to decode the audio.
+    pub fn audio_repairs(&self) -> Result<Vec<Repair>> {
+        match &self.media {
+            Media::Audio(audio) => Ok(self.stages.run("repairs", || audio.repairs())?.to_vec()),
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// Keeps stages in a cache. `content` must cover the media and the stored features.

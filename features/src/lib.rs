@@ -16,7 +16,7 @@ mod tonnetz;
 
 use sectio_core::Registry;
 
-pub use audio::{AUDIO_EXTENSIONS, Recording};
+pub use audio::Recording;
 pub use rhythm::{estimate_bars, estimate_beats, estimate_rhythm};
 
 /// Adds the built-in features.

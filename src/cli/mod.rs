@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::{Parser, Subcommand};
-use sectio_core::{Error, ErrorKind, Registry, Repaired, Result};
+use sectio_core::{Error, ErrorKind, Registry, Repair, Repaired, Result};
 
 /// Finds the sections of music in audio or MIDI, and compares the methods that do so.
 #[derive(Parser)]
@@ -28,7 +28,7 @@ const EXIT_STATUS: &str =
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
-    Segment(segment::Segment),
+    Segment(Box<segment::Segment>),
     Eval(eval::Eval),
     Features(features::Features),
     List(list::List),
@@ -94,6 +94,10 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
 /// Reads a file and lists its repairs.
 fn read_listing_repairs<T>(path: &Path, read: impl FnOnce(&Path) -> Result<Repaired<T>>) -> Result<T> {
     let Repaired { value, repairs } = read(path)?;
-    repairs.iter().for_each(|repair| eprintln!("repaired: {}, {repair}", path.display()));
+    list_repairs(path, &repairs);
     Ok(value)
+}
+
+fn list_repairs(path: &Path, repairs: &[Repair]) {
+    repairs.iter().for_each(|repair| eprintln!("repaired: {}, {repair}", path.display()));
 }

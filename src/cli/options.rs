@@ -9,7 +9,7 @@ use sectio_core::{Choice, Error, Registry, Result, Rhythm};
 use sectio_features::midi;
 use serde_json::Value;
 
-use super::read_listing_repairs;
+use super::{list_repairs, read_listing_repairs};
 use crate::music::is_midi;
 use crate::{Beats, Media, Music, workers};
 
@@ -46,7 +46,9 @@ impl BeatsFile {
         } else {
             Music::new(read_listing_repairs(path, Media::open)?, registry)
         };
-        Ok(music.with_beats(self.read()?.map_or(Beats::Found, Beats::Given)))
+        let music = music.with_beats(self.read()?.map_or(Beats::Found, Beats::Given));
+        list_repairs(path, &music.audio_repairs()?);
+        Ok(music)
     }
 }
 

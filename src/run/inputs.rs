@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use sectio_core::{Error, MediaKind, Piece, Repaired, Result, Rhythm, Score, Segmentation};
+use sectio_core::{Error, MediaKind, Piece, Repair, Repaired, Result, Rhythm, Score, Segmentation};
 use sectio_datasets::{Annotations, read_annotations};
 use sectio_features::{Recording, midi};
 
@@ -48,9 +48,13 @@ impl FileLog {
         Ok(key)
     }
 
+    fn list(&mut self, path: &Path, repairs: &[Repair]) {
+        self.repairs.extend(repairs.iter().map(|repair| format!("{}, {repair}", path.display())));
+    }
+
     fn read<T>(&mut self, role: &str, path: &Path, read: impl FnOnce(&Path) -> Result<Repaired<T>>) -> Result<T> {
         let Repaired { value, repairs } = read(path)?;
-        self.repairs.extend(repairs.iter().map(|repair| format!("{}, {repair}", path.display())));
+        self.list(path, &repairs);
         self.hash(role, path)?;
         Ok(value)
     }
@@ -92,7 +96,11 @@ impl TrackRun<'_> {
         let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
         let music = Music::new(media, &self.plan.registry).with_beats(beats).with_stored_features(stored.clone());
         let content = Key::of(&(music.media(), media_key, stored_keys));
-        Ok(music.cached(Arc::clone(self.cache), content))
+        let music = music.cached(Arc::clone(self.cache), content);
+        if let Some(path) = audio {
+            log.list(path, &music.audio_repairs()?);
+        }
+        Ok(music)
     }
 
     fn targets(&self, annotations: &Annotations) -> Vec<Target> {

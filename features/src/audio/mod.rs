@@ -13,14 +13,6 @@ use sectio_core::{Audio, Error, Memo, Repair, Result};
 
 use self::resample::resample;
 
-/// The extensions of the files that are taken for audio. A file's content decides how it is read.
-///
-/// The last few cannot be decoded. They are here so that such a file gets advice instead of being passed over.
-pub const AUDIO_EXTENSIONS: &[&str] = &[
-    "wav", "wave", "flac", "aif", "aiff", "aifc", "mp3", "mp2", "ogg", "oga", "m4a", "mp4", "aac", "caf", "mka",
-    "opus", "webm", "wma", "ape", "wv",
-];
-
 /// The rate at which a file is decoded, and from which every lower rate is derived.
 pub(crate) const STANDARD_RATE: u32 = 22_050;
 const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 1_000..=768_000;

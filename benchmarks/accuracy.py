@@ -1,0 +1,149 @@
+"""Scores every method on the test songs on which the Python peers were scored, and prints Markdown tables.
+
+Rendering needs Debian's fluidsynth, timgm6mb-soundfont and sox. See docs/accuracy.md.
+"""
+
+import argparse
+import functools
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import mir_eval
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+ROOT = Path(__file__).resolve().parent.parent
+SECTIO = ROOT / "target" / "release" / "sectio"
+# The peers' name for each set, and the shared dataset whose MIDI it renders.
+SETS = {"pop909": "pop909", "slms": "slms-non-tubb"}
+FEATURES = ["pcp", "mfcc", "tonnetz", "cqt"]
+HIT_RATES = ["hr05_f_trim", "hr3_f_trim"]
+
+
+def render(shared: Path, peers: pd.DataFrame, work: Path) -> None:
+    for name, source in SETS.items():
+        tracks = peers.loc[peers.dataset == name, "track"].unique()
+        for folder, extension in (("midi", "mid"), ("references", "jams")):
+            (work / name / folder).mkdir(parents=True, exist_ok=True)
+            for file in (f"{folder}/{track}.{extension}" for track in tracks):
+                shutil.copyfile(shared / "data" / source / file, work / name / file)
+        midi = sorted((work / name / "midi").iterdir())
+        subprocess.run(["bash", shared / "tools" / "render-midi", work / name / "audio", *midi], check=True)
+
+
+def run(work: Path, name: str, datasets: list[dict[str, str]], **grid: list[str]) -> pd.DataFrame:
+    def table(header: str, values: dict[str, Any]) -> str:
+        return "\n".join([header, *(f"{key} = {json.dumps(value)}" for key, value in values.items()), ""])
+
+    tables = [table("[[datasets]]", dataset | {"annotators": "first"}) for dataset in datasets]
+    manifest = work / f"{name}.toml"
+    manifest.write_text("\n".join([*tables, table("[grid]", grid)]))
+    command: list[str | Path] = [SECTIO, "run", manifest, "--out", work / name, "--cache", work / "cache"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return pd.read_csv(work / name / "scores.csv", dtype={"track": str})
+
+
+def mean_of_sets(scores: pd.DataFrame, by: list[str], columns: list[str]) -> pd.DataFrame:
+    """Each set counts the same, whatever its size."""
+    return scores.groupby([*by, "dataset"])[columns].mean().groupby(by).mean()
+
+
+@functools.cache
+def reference(folder: Path, track: str) -> tuple[NDArray[Any], list[str]]:
+    """The intervals and labels of a track's first annotation."""
+    data = json.loads((folder / f"{track}.jams").read_text())["annotations"][0]["data"]
+    edges = [segment["time"] for segment in data] + [data[-1]["time"] + data[-1]["duration"]]
+    return mir_eval.util.boundaries_to_intervals(np.array(edges)), [segment["value"] for segment in data]
+
+
+def add_even_spacing(scores: pd.DataFrame, references: dict[str, Path]) -> pd.DataFrame:
+    """What as many boundaries as each estimate has would score, were they evenly spaced."""
+
+    def even(dataset: str, track: str, cuts: int) -> list[float]:
+        truth, _ = reference(references[dataset], track)
+        spaced = mir_eval.util.boundaries_to_intervals(np.linspace(0, truth[-1, 1], cuts + 2))
+        return [mir_eval.segment.detection(truth, spaced, window=w, trim=True)[2] if cuts else 0.0 for w in (0.5, 3.0)]
+
+    baseline = [even(row.dataset, row.track, int(row.hr3_tp + row.hr3_fp)) for row in scores.itertuples()]
+    return scores.assign(even05=[pair[0] for pair in baseline], even3=[pair[1] for pair in baseline])
+
+
+def pair(first: float, second: float) -> str:
+    return f"{first:.3f} / {second:.3f}".replace("0.", ".")
+
+
+def print_table(title: str, cells: dict[str, dict[str, str]]) -> None:
+    columns = list(dict.fromkeys(column for row in cells.values() for column in row))
+    print(f"\n### {title}\n\n| Method | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+    for method, row in cells.items():
+        print(f"| `{method}` | {' | '.join(row.get(column, '') for column in columns)} |")
+
+
+def boundary_cells(scores: pd.DataFrame, references: dict[str, Path]) -> dict[str, dict[str, str]]:
+    found = add_even_spacing(scores.query("boundaries != 'reference' and grouping == 'none'"), references)
+    means = mean_of_sets(found, ["boundaries", "feature"], [*HIT_RATES, "even05", "even3"])
+    cells: dict[str, dict[str, str]] = {}
+    for method, rows in means.groupby("boundaries"):
+        by_feature = rows.droplevel("boundaries")
+        cells[method] = {f"`{feature}`": pair(*row[HIT_RATES]) for feature, row in by_feature.iterrows()}
+        cells[method]["As many, evenly spaced"] = pair(by_feature.even05.max(), by_feature.even3.max())
+    return cells
+
+
+def grouping_cells(scores: pd.DataFrame, references: Path) -> dict[str, dict[str, str]]:
+    given = scores.query("boundaries == 'reference' and grouping != 'none'")
+    cells: dict[str, dict[str, str]] = {}
+    for (method, feature), mean in given.groupby(["grouping", "feature"]).pairwise_f.mean().items():
+        cells.setdefault(method, {})[f"`{feature}`"] = f"{mean:.3f}"[1:]
+    trivial: dict[str, list[float]] = {"All the same": [], "All different": []}
+    for track in given.track.unique():
+        intervals, labels = reference(references, track)
+        for values, guess in zip(trivial.values(), (["A"] * len(labels), list(map(str, intervals[:, 0]))), strict=True):
+            values.append(mir_eval.segment.pairwise(intervals, labels, intervals, guess, frame_size=0.1)[2])
+    baselines = {name: f"{np.mean(values):.3f}"[1:] for name, values in trivial.items()}
+    return {method: row | baselines for method, row in cells.items()}
+
+
+def best_peer(peers: pd.DataFrame, system: str) -> str:
+    """The peer's best setting, chosen in hindsight for each set and each window."""
+    means = peers[peers.system.str.startswith(system)].groupby(["dataset", "system"])[HIT_RATES].mean()
+    return pair(*means.groupby("dataset").max().mean()) if len(means) else ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
+    parser.add_argument("--work", type=Path, default=ROOT / "out" / "accuracy", help="for the audio and the runs")
+    arguments = parser.parse_args()
+    shared, work = arguments.shared.resolve(), arguments.work.resolve()
+    peers = pd.read_csv(shared / "peers" / "scores-on-rendered-audio.csv", dtype={"track": str})
+    render(shared, peers, work)
+    listing = json.loads(subprocess.run([SECTIO, "list", "--json"], check=True, capture_output=True).stdout)
+    boundaries = [method["id"] for method in listing["boundaries"] if method["id"] != "uniform"]
+    grid = {"boundaries": boundaries, "grouping": [method["id"] for method in listing["grouping"]]}
+    references = {name: work / name / "references" for name in SETS} | {
+        "billboard": shared / "data/billboard/references"
+    }
+
+    rendered = run(work, "rendered", [{"path": name} for name in SETS], features=FEATURES, **grid)
+    cells = boundary_cells(rendered, references)
+    print_table("Rendered audio", {m: row | {"MSAF": best_peer(peers, f"msaf {m}/")} for m, row in cells.items()})
+
+    with_bars = [{"path": name, "beats": "reference"} for name in SETS]
+    true_bars = run(work, "true-bars", with_bars, features=["log_mel", *FEATURES], boundaries=["cbm"])
+    cells = boundary_cells(true_bars, references)
+    print_table("Given the true bars", {"cbm": cells["cbm"] | {"as_seg": best_peer(peers, "as_seg")}})
+
+    test = [{"path": str(shared / "data" / "billboard"), "split": "test"}]
+    billboard = run(work, "real", test, features=["nnls_chroma"], **grid)
+    print_table("Billboard", boundary_cells(billboard, references))
+    print_table("Groups: rendered POP909", grouping_cells(rendered.query("dataset == 'pop909'"), references["pop909"]))
+    print_table("Groups: Billboard", grouping_cells(billboard, references["billboard"]))
+
+
+if __name__ == "__main__":
+    main()
