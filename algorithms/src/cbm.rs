@@ -34,7 +34,7 @@ pub(crate) struct BlockMatching {
 
 impl Default for BlockMatching {
     fn default() -> Self {
-        Self { bands: 7, penalty: 1.0, longest: 32, subdivisions: 16 }
+        Self { bands: 7, penalty: 0.3, longest: 32, subdivisions: 16 }
     }
 }
 
@@ -114,7 +114,8 @@ struct Blocks {
 
 impl Blocks {
     fn new(patches: ArrayView2<f32>, bands: usize) -> Self {
-        let gamma = 0.5 / spread_of_distances(patches).max(f32::EPSILON);
+        // Half the paper's value, because centred patches lie further apart than raw ones.
+        let gamma = 0.25 / spread_of_distances(patches).max(f32::EPSILON);
         let mut sums = banded_distances(patches, bands + 1).mapv_into(|distance| (-gamma * distance).exp());
         sums.column_mut(0).fill(0.0);
         sums.accumulate_axis_inplace(Axis(1), |before, sum| *sum += before);

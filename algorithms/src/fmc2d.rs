@@ -11,8 +11,8 @@ use schemars::JsonSchema;
 use sectio_core::{About, GroupingMethod, Groups, Input, Plugin, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::steps::kmeans::kmeans;
-use crate::steps::rows::{is_constant, standardised, unit_length};
+use crate::steps::kmeans::{fewest_clusters, kmeans};
+use crate::steps::rows::{is_constant, normalised, unit_length};
 
 /// The most groups that the method chooses.
 const MOST_GROUPS: usize = 10;
@@ -32,7 +32,7 @@ pub(crate) struct FourierMagnitudes {
 
 impl Default for FourierMagnitudes {
     fn default() -> Self {
-        Self { groups: None, window: 32.0, tolerance: 0.3 }
+        Self { groups: None, window: 64.0, tolerance: 0.2 }
     }
 }
 
@@ -50,18 +50,12 @@ impl GroupingMethod for FourierMagnitudes {
         if spans.len() < 2 || is_constant(rows.view()) {
             return Ok(vec![0; spans.len()].into());
         }
-        let points =
-            unit_length(magnitudes(standardised(rows.view()).view(), &spans, grid.whole_steps_in(self.window)));
-        let cluster = |count| kmeans(points.view(), count, input.seed("fmc2d"));
-        let clustering = match self.groups {
-            Some(count) => cluster(count),
-            None => {
-                let allowed = self.tolerance * cluster(1).scatter;
-                let tight = (1..MOST_GROUPS).map(cluster).find(|clustering| clustering.scatter <= allowed);
-                tight.unwrap_or_else(|| cluster(MOST_GROUPS))
-            }
-        };
-        Ok(clustering.labels.into())
+        let points = unit_length(magnitudes(normalised(rows.view()).view(), &spans, grid.whole_steps_in(self.window)));
+        let seed = input.seed("fmc2d");
+        Ok(Groups::from(match self.groups {
+            Some(count) => kmeans(points.view(), count, seed).labels,
+            None => fewest_clusters(points.view(), self.tolerance, MOST_GROUPS, seed),
+        }))
     }
 }
 

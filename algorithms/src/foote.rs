@@ -8,10 +8,13 @@ use schemars::JsonSchema;
 use sectio_core::{About, Boundaries, BoundaryMethod, Input, Plugin, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::steps::filters::gaussian;
+use crate::steps::filters::gaussian_contrast;
 use crate::steps::peaks::pick_peaks;
 use crate::steps::rows::{is_one_section, mirrored, normalised};
 use crate::steps::similarity::banded_distances;
+
+/// How fast similarity falls with the squared distance, which is 2 between unrelated rows.
+const SHARPNESS: f32 = 3.0;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Foote {
@@ -28,7 +31,7 @@ pub(crate) struct Foote {
 
 impl Default for Foote {
     fn default() -> Self {
-        Self { kernel: 64.0, distance: 12.0, threshold: 0.5 }
+        Self { kernel: 64.0, distance: 8.0, threshold: 0.7 }
     }
 }
 
@@ -53,7 +56,8 @@ impl BoundaryMethod for Foote {
 /// The kernel's correlation with the self-similarity matrix around the start of each step.
 fn novelty(rows: ArrayView2<f32>, radius: usize) -> Vec<f32> {
     let width = 2 * radius;
-    let similarity = banded_distances(mirrored(rows, radius).view(), width).mapv_into(|distance| (-distance).exp());
+    let distances = banded_distances(mirrored(rows, radius).view(), width);
+    let similarity = distances.mapv_into(|distance| (-SHARPNESS * distance).exp());
     let similarity = similarity.flatten();
     let kernel = checkerboard(radius);
     (0..rows.nrows()).map(|step| similarity.slice(s![step * width..(step + width) * width]).dot(&kernel)).collect()
@@ -62,8 +66,7 @@ fn novelty(rows: ArrayView2<f32>, radius: usize) -> Vec<f32> {
 /// The tapered kernel, laid out as a band: each row starts on the diagonal, and stands for its mirror image too.
 fn checkerboard(radius: usize) -> Array1<f32> {
     let width = 2 * radius;
-    let mut taper = gaussian(width, radius as f32 / 2.0);
-    taper[..radius].iter_mut().for_each(|weight| *weight = -*weight);
+    let taper = gaussian_contrast(radius, radius as f32);
     let weight = |(row, lag): (usize, usize)| {
         taper.get(row + lag).map_or(0.0, |other| taper[row] * other * if lag == 0 { 1.0 } else { 2.0 })
     };

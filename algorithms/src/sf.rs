@@ -1,14 +1,15 @@
 //! Structural features: a section starts where the pattern of repetitions changes.
 //!
 //! Serrà, Müller, Grosche and Arcos, "Unsupervised music structure annotation by time series structure features and
-//! segment similarity", IEEE Transactions on Multimedia 2014. The embedding is centred on its step.
+//! segment similarity", IEEE Transactions on Multimedia 2014. Past and future are smoothed apart, which makes a
+//! peak of novelty sharp enough to name the beat.
 
 use ndarray::aview1;
 use schemars::JsonSchema;
 use sectio_core::{About, Boundaries, BoundaryMethod, Input, Plugin, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::steps::filters::gaussian;
+use crate::steps::filters::gaussian_contrast;
 use crate::steps::neighbours::{Graph, Neighbours};
 use crate::steps::peaks::pick_peaks;
 use crate::steps::rows::{check_length, is_one_section, mirrored_indices, normalised};
@@ -34,7 +35,7 @@ pub(crate) struct StructuralFeatures {
 
 impl Default for StructuralFeatures {
     fn default() -> Self {
-        Self { embedding: 5.0, neighbours: 0.04, smoothing: 8.0, distance: 8.0, threshold: 0.5 }
+        Self { embedding: 1.0, neighbours: 0.04, smoothing: 16.0, distance: 12.0, threshold: 0.8 }
     }
 }
 
@@ -63,39 +64,40 @@ impl BoundaryMethod for StructuralFeatures {
     }
 }
 
-/// The squared distance from each step's structural feature to the one before.
+/// The squared distance between the structural features before and after the start of each step.
 ///
-/// That difference is the circular time-lag matrix filtered with a Gaussian's slope, so no matrix is built.
+/// A structural feature is a weighted sum of rows of the circular time-lag matrix, which is kept as lists of lags.
 fn novelty(recurrence: &Graph, deviation: f32) -> Vec<f32> {
     let steps = recurrence.len();
     let lags_of = |step: usize| recurrence[step].iter().map(|link| (link.to as usize + steps - step) % steps).collect();
     let lags: Vec<Vec<usize>> = (0..steps).map(lags_of).collect();
 
-    let radius = (3.0 * deviation).ceil() as usize;
-    let slope: Vec<f32> = gaussian(2 * radius + 1, deviation).windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let radius = (2.5 * deviation).ceil() as usize;
+    let contrast = gaussian_contrast(radius, deviation);
     let times: Vec<usize> = mirrored_indices(steps, radius).collect();
     let mut change = vec![0.0; steps];
     let novelty_at = |window: &[usize]| {
         change.fill(0.0);
-        for (&time, weight) in window.iter().zip(&slope) {
+        for (&time, weight) in window.iter().zip(&contrast) {
             lags[time].iter().for_each(|&lag| change[lag] += weight);
         }
         aview1(&change).dot(&aview1(&change))
     };
-    times.windows(slope.len()).take(steps).map(novelty_at).collect()
+    times.windows(contrast.len()).take(steps).map(novelty_at).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{cut_beats, melodies};
+    use crate::testing::{cut_beats, melodies, textures};
 
     #[test]
     fn sections_that_differ_only_in_their_order_of_notes_are_cut() {
-        let cuts = cut_beats(&StructuralFeatures::default(), melodies("ABACBC", 32));
-        for expected in [32, 64, 96, 128, 160] {
-            assert!(cuts.iter().any(|cut| cut.abs_diff(expected) <= 2), "{cuts:?}");
-        }
-        assert!(cuts.len() <= 7, "{cuts:?}");
+        assert_eq!(cut_beats(&StructuralFeatures::default(), melodies("ABACBC", 32)), [32, 64, 96, 128, 160]);
+    }
+
+    #[test]
+    fn a_change_of_texture_is_cut_on_its_beat() {
+        assert!(cut_beats(&StructuralFeatures::default(), textures("AB", 64)).contains(&64));
     }
 }

@@ -4,7 +4,7 @@
 //! repeated eigenvalues of a graph that falls into parts; it also panics on small matrices.
 
 use faer::{MatRef, Side};
-use ndarray::{Array2, ArrayView2, Zip, s};
+use ndarray::{Array1, Array2, ArrayView2, Zip, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
 use sectio_core::{Error, Result};
@@ -23,10 +23,16 @@ const HIGHEST_DEGREE: usize = 40;
 /// One round may stretch one vector this much more than another, which single precision can still undo.
 const MOST_GAIN: f32 = 1e3;
 
-/// As columns, the `count` eigenvectors with the smallest eigenvalues of a symmetric graph's normalised Laplacian.
+/// Eigenvalues in rising order, and their eigenvectors as columns.
+pub(crate) struct Eigen {
+    pub(crate) values: Array1<f32>,
+    pub(crate) vectors: Array2<f32>,
+}
+
+/// The `count` smallest eigenvalues of a symmetric graph's normalised Laplacian, with their eigenvectors.
 ///
 /// There are fewer if the graph has fewer steps.
-pub(crate) fn laplacian_eigenvectors(graph: &Graph, count: usize, seed: u64) -> Result<Array2<f32>> {
+pub(crate) fn laplacian_eigen(graph: &Graph, count: usize, seed: u64) -> Result<Eigen> {
     // The Laplacian is the identity minus this matrix, whose eigenvalues lie between -1 and 1.
     let adjacency = normalised_adjacency(graph);
     let steps = graph.len();
@@ -34,18 +40,20 @@ pub(crate) fn laplacian_eigenvectors(graph: &Graph, count: usize, seed: u64) -> 
     let mut random = Xoshiro256Plus::seed_from_u64(seed);
     let mut vectors = Array2::from_shape_simple_fn((steps, width), || random.gen_range(-1.0..1.0));
 
-    for round in 1.. {
+    let mut rounds = 0;
+    loop {
+        rounds += 1;
         let values;
         (values, vectors) = best_within(&adjacency, vectors.view())?;
         let residuals = multiply(&adjacency, vectors.view()) - &vectors * &ndarray::aview1(&values);
         let is_converged =
             residuals.columns().into_iter().take(count).all(|error| error.dot(&error).sqrt() < TOLERANCE);
-        if is_converged || round == MOST_ROUNDS {
-            break;
+        if is_converged || rounds == MOST_ROUNDS {
+            let values = values[..count].iter().map(|value| (1.0 - value).max(0.0)).collect();
+            return Ok(Eigen { values, vectors: vectors.slice(s![.., ..count]).to_owned() });
         }
         vectors = damp_below(values[width - 1].max(0.0), &adjacency, vectors);
     }
-    Ok(vectors.slice(s![.., ..count]).to_owned())
 }
 
 fn normalised_adjacency(graph: &Graph) -> Graph {
@@ -108,8 +116,6 @@ fn multiply(matrix: &Graph, vectors: ArrayView2<f32>) -> Array2<f32> {
 mod tests {
     use std::f32::consts::TAU;
 
-    use ndarray::Array1;
-
     use super::*;
 
     #[test]
@@ -117,7 +123,8 @@ mod tests {
         for steps in [5, 16, 200] {
             let link = |to: u32| Link { to: to % steps, value: 1.0 };
             let ring = (0..steps).map(|step| vec![link(step + 1), link(step + steps - 1)]).collect();
-            let vectors = laplacian_eigenvectors(&ring, 5, 0).unwrap();
+            let Eigen { values, vectors } = laplacian_eigen(&ring, 5, 0).unwrap();
+            assert!((values[4] - (1.0 - (2.0 * TAU / steps as f32).cos())).abs() < 1e-4);
             // Each frequency but zero is a repeated eigenvalue, so both of its phases must lie in the span.
             for (cycles, phase) in [(0.0, 0.0), (1.0, 0.0), (1.0, 1.5), (2.0, 0.0), (2.0, 1.5)] {
                 let wave: Array1<f32> =

@@ -30,10 +30,12 @@ pub(crate) fn median_along_time(rows: ArrayView2<f32>, radius: usize) -> Array2<
     Array2::from_shape_fn(rows.dim(), |(row, column)| columns[column][row])
 }
 
-/// A Gaussian window of `length` values with its peak of one in the middle.
-pub(crate) fn gaussian(length: usize, deviation: f32) -> Vec<f32> {
-    let middle = (length - 1) as f32 / 2.0;
-    (0..length).map(|index| (-0.5 * ((index as f32 - middle) / deviation).powi(2)).exp()).collect()
+/// A Gaussian window of `radius` values on each side of an edge, negated before it.
+///
+/// As a filter it subtracts the smoothed past from the smoothed future.
+pub(crate) fn gaussian_contrast(radius: usize, deviation: f32) -> Vec<f32> {
+    let offsets = (0..2 * radius).map(|index| index as f32 + 0.5 - radius as f32);
+    offsets.map(|offset| (-0.5 * (offset / deviation).powi(2)).exp().copysign(offset)).collect()
 }
 
 #[cfg(test)]
@@ -51,8 +53,8 @@ mod tests {
 
     #[test]
     fn a_gaussian_falls_by_a_known_share_at_one_deviation() {
-        let window = gaussian(5, 2.0);
-        assert_eq!((window[2], window[0]), (1.0, window[4]));
-        assert!((window[0] - 0.606_531).abs() < 1e-6);
+        let window = gaussian_contrast(3, 2.5);
+        assert_eq!(window[0], -window[5]);
+        assert!((window[5] - 0.606_531).abs() < 1e-6);
     }
 }

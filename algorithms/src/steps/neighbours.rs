@@ -12,7 +12,7 @@ pub(crate) struct Link {
     pub(crate) value: f32,
 }
 
-/// For each step its links, in the order of the steps to which they lead.
+/// For each step its links.
 pub(crate) type Graph = Vec<Vec<Link>>;
 
 /// A search for each step's nearest neighbours. A link's value is the mean squared distance.

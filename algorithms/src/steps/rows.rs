@@ -1,6 +1,6 @@
 //! Checking and normalising feature rows.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Zip};
 use sectio_core::{Error, Result, TimeGrid};
 
 /// The most steps for a method that compares every step with every other.
@@ -9,6 +9,8 @@ const MOST_STEPS: usize = 16_000;
 const SHORTEST_PIECE_SECONDS: f64 = 10.0;
 /// Averaging a constant leaves differences of up to this share of it.
 const ROUNDING: f32 = 1e-4;
+/// No dimension counts as having less than this share of the largest variance, so rounding is not blown up.
+const LEAST_VARIANCE: f64 = 1e-4;
 
 /// Refuses a piece that is too long for a method of quadratic cost.
 pub(crate) fn check_length(grid: &TimeGrid) -> Result<()> {
@@ -34,18 +36,25 @@ pub(crate) fn is_constant(rows: ArrayView2<f32>) -> bool {
     rows.outer_iter().all(|row| row.iter().zip(first).all(|(value, first)| (value - first).abs() <= tolerance))
 }
 
-/// Centres each dimension and evens out their spreads, so that a feature's offset and unit do not matter.
+/// Gives each dimension mean zero and the same spread, so that a feature's offset and unit do not matter.
 ///
-/// Dividing by the root of the deviation keeps loudness from drowning out the other cepstral coefficients, without
-/// raising a rare pitch to the weight of a common one. The mean squared length of the rows becomes one.
+/// The mean squared length of the rows becomes one, less the part of any dimensions that hardly vary.
 pub(crate) fn standardised(rows: ArrayView2<f32>) -> Array2<f32> {
-    let mut wide = rows.mapv(f64::from);
-    let count = rows.nrows() as f64;
-    wide -= &(wide.sum_axis(Axis(0)) / count);
-    let deviations = (wide.pow2().sum_axis(Axis(0)) / count).sqrt();
-    let total = deviations.sum();
-    wide *= &deviations.mapv(|deviation| if deviation > 0.0 { (deviation * total).sqrt().recip() } else { 0.0 });
-    wide.mapv(|value| value as f32)
+    let (count, width) = (rows.nrows() as f64, rows.ncols() as f64);
+    let (mut means, mut variances) = (Array1::zeros(rows.ncols()), Array1::zeros(rows.ncols()));
+    for row in rows.outer_iter() {
+        Zip::from(&mut means).and(row).for_each(|sum: &mut f64, &value| *sum += f64::from(value));
+    }
+    means /= count;
+    for row in rows.outer_iter() {
+        let add = |sum: &mut f64, &value, mean: &f64| *sum += (f64::from(value) - mean).powi(2);
+        Zip::from(&mut variances).and(row).and(&means).for_each(add);
+    }
+    variances /= count;
+    let least = variances.fold(f64::MIN_POSITIVE, |least, variance| least.max(LEAST_VARIANCE * variance));
+    let scales = variances.mapv(|variance| (variance.max(least) * width).sqrt().recip());
+    let standardise = |&value, mean: &f64, scale: &f64| ((f64::from(value) - mean) * scale) as f32;
+    Zip::from(rows).and_broadcast(&means).and_broadcast(&scales).map_collect(standardise)
 }
 
 /// Scales each row to length one. A row of zeros stays as it is.
@@ -89,7 +98,7 @@ mod tests {
         let plain = standardised(rows.view());
         let shifted = standardised(rows.mapv(|value| (value - 80.0) * 1e30).view());
         assert!((&plain - &shifted).abs().sum() < 1e-4);
-        assert!((plain.pow2().sum() / 3.0 - 1.0).abs() < 1e-6);
+        assert!((plain.pow2().sum() / 3.0 - 2.0 / 3.0).abs() < 1e-6, "one dimension of three is constant");
     }
 
     #[test]

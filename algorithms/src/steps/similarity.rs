@@ -14,7 +14,7 @@ pub fn self_similarity(rows: ArrayView2<f32>) -> Array2<f32> {
     if is_constant(rows) {
         return Array2::ones((rows.nrows(), rows.nrows()));
     }
-    let rows = normalised(rows.as_standard_layout().view());
+    let rows = normalised(rows);
     squared_distances(rows.view(), rows.view()).mapv_into(|distance| (1.0 - distance / 4.0).max(0.0))
 }
 
