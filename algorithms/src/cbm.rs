@@ -3,7 +3,9 @@
 //! Marmoret, Cohen and Bimbot, "Barwise music structure analysis with the correlation block-matching segmentation
 //! algorithm", TISMIR 2023. On beats and frames, four beats count as a bar.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use std::ops::RangeInclusive;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use schemars::JsonSchema;
 use sectio_core::{About, Boundaries, BoundaryMethod, Features, GridKind, Input, Plugin, Result, TimeGrid};
 use serde::{Deserialize, Serialize};
@@ -57,7 +59,7 @@ impl BoundaryMethod for BlockMatching {
         if is_one_section(grid, patches.view()) {
             return Ok(Boundaries::default());
         }
-        let blocks = Blocks::new(normalised(patches.view()).view(), self.bands * bar);
+        let blocks = Blocks::new(normalised(patches.view()).view(), bar..=self.bands * bar);
         Ok(grid.cuts_at(self.best_division(&blocks, bar)).into())
     }
 }
@@ -113,11 +115,12 @@ struct Blocks {
 }
 
 impl Blocks {
-    fn new(patches: ArrayView2<f32>, bands: usize) -> Self {
+    /// Only steps that are `lags` apart count, so a bar never scores for being like itself.
+    fn new(patches: ArrayView2<f32>, lags: RangeInclusive<usize>) -> Self {
         // Half the paper's value, because centred patches lie further apart than raw ones.
         let gamma = 0.25 / spread_of_distances(patches).max(f32::EPSILON);
-        let mut sums = banded_distances(patches, bands + 1).mapv_into(|distance| (-gamma * distance).exp());
-        sums.column_mut(0).fill(0.0);
+        let mut sums = banded_distances(patches, lags.end() + 1).mapv_into(|distance| (-gamma * distance).exp());
+        sums.slice_mut(s![.., ..*lags.start()]).fill(0.0);
         sums.accumulate_axis_inplace(Axis(1), |before, sum| *sum += before);
         Self { sums }
     }
@@ -141,7 +144,7 @@ fn spread_of_distances(rows: ArrayView2<f32>) -> f32 {
     let sample = rows.select(Axis(0), &(0..count).map(|index| index * rows.nrows() / count).collect::<Vec<_>>());
     let distances = squared_distances(sample.view(), sample.view());
     let apart = distances.indexed_iter().filter(|((from, to), _)| from < to).map(|(_, distance)| distance.sqrt());
-    apart.collect::<ndarray::Array1<f32>>().std(0.0)
+    apart.collect::<Array1<f32>>().std(0.0)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! repeated eigenvalues of a graph that falls into parts; it also panics on small matrices.
 
 use faer::{MatRef, Side};
+use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, Zip, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
@@ -93,6 +94,7 @@ fn damp_below(cutoff: f32, matrix: &Graph, vectors: Array2<f32>) -> Array2<f32> 
     current
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 fn multiply(matrix: &Graph, vectors: ArrayView2<f32>) -> Array2<f32> {
     let (steps, width) = vectors.dim();
     let mut values = vectors.to_slice().expect("the vectors are row-major").to_vec();

@@ -2,6 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
+use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::rows::{is_constant, normalised};
@@ -19,11 +20,15 @@ pub fn self_similarity(rows: ArrayView2<f32>) -> Array2<f32> {
 }
 
 /// The squared Euclidean distance from each row of `from` to each row of `to`.
+// faer's product can leave the wide registers in a state that slows scalar code. Leaving a vector loop clears it.
+#[multiversion(targets("x86_64+avx2"))]
 pub(crate) fn squared_distances(from: ArrayView2<f32>, to: ArrayView2<f32>) -> Array2<f32> {
     let mut distances = dot_products(from, to);
-    let to_squares = squared_lengths(to);
-    for (mut row, from_square) in distances.outer_iter_mut().zip(squared_lengths(from)) {
-        row.zip_mut_with(&to_squares, |value, to_square| *value = (from_square + to_square - 2.0 * *value).max(0.0));
+    let (from_squares, to_squares) = (squared_lengths(from), squared_lengths(to).to_vec());
+    for (mut row, from_square) in distances.outer_iter_mut().zip(from_squares) {
+        for (value, to_square) in row.as_slice_mut().expect("the products are row-major").iter_mut().zip(&to_squares) {
+            *value = (from_square + to_square - 2.0 * *value).max(0.0);
+        }
     }
     distances
 }
