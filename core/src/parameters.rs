@@ -4,6 +4,7 @@ use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::FILE_FORMAT;
 use crate::{Error, Plugin, Result};
 
 /// Parameter values by name.
@@ -46,6 +47,8 @@ pub struct Parameter {
     pub min: Option<f64>,
     /// The greatest value allowed.
     pub max: Option<f64>,
+    /// Whether it is the path of a [`ModelFile`](crate::ModelFile).
+    pub is_file: bool,
 }
 
 impl Parameter {
@@ -59,6 +62,7 @@ impl Parameter {
                 description: field["description"].as_str().unwrap_or_default().replace('\n', " "),
                 min: field["minimum"].as_f64(),
                 max: field["maximum"].as_f64(),
+                is_file: field["format"] == FILE_FORMAT,
                 name,
                 default,
             }

@@ -24,6 +24,7 @@ pub(super) struct Variant {
     pub name: String,
     /// The column and value of each parameter that is swept for this plugin.
     pub swept: Vec<(String, String)>,
+    spelling: Vec<(String, String)>,
 }
 
 pub(super) struct Axis<'a, T: ?Sized> {
@@ -31,6 +32,25 @@ pub(super) struct Axis<'a, T: ?Sized> {
     catalogue: &'a Catalogue<T>,
     /// Ids that are valid without a plugin, and so take no parameters.
     plain_ids: &'a [&'a str],
+}
+
+/// One combination of an item's values.
+#[derive(Clone)]
+struct Given {
+    choice: Choice,
+    /// The values as the manifest spells them, so that tables show a model's path as it was written.
+    spelling: Vec<(String, String)>,
+}
+
+impl Given {
+    fn new(id: &str) -> Self {
+        Self { choice: Choice::new(id), spelling: Vec::new() }
+    }
+
+    fn with(mut self, name: &str, (value, spelling): &(Value, String)) -> Self {
+        self.spelling.push((name.to_owned(), spelling.clone()));
+        Self { choice: self.choice.with(name, value.clone()), ..self }
+    }
 }
 
 /// The names of the parameters that are swept, by plugin.
@@ -46,14 +66,14 @@ impl<'a, T: ?Sized + 'static> Axis<'a, T> {
     }
 
     pub fn read_or(&self, list: Option<Node>, default: &str) -> Result<Vec<Variant>> {
-        list.map_or_else(|| Ok(vec![self.variant(&Choice::new(default))?]), |list| self.read(list))
+        list.map_or_else(|| Ok(vec![self.variant(Given::new(default))?]), |list| self.read(list))
     }
 
     pub fn read(&self, list: Node) -> Result<Vec<Variant>> {
         let (mut variants, mut seen, mut swept) = (Vec::new(), HashSet::new(), Swept::new());
         for item in list.items()? {
             for given in self.sweep(item, MOST_CELLS - variants.len(), &mut swept)? {
-                let variant = self.variant(&given).map_err(|error| blame_parameter(item, error))?;
+                let variant = self.variant(given).map_err(|error| blame_parameter(item, error))?;
                 if seen.insert(Key::of(&variant.choice)) {
                     variants.push(variant);
                 }
@@ -64,7 +84,7 @@ impl<'a, T: ?Sized + 'static> Axis<'a, T> {
     }
 
     /// Every combination of an item's values.
-    fn sweep(&self, item: Node, room: usize, swept: &mut Swept) -> Result<Vec<Choice>> {
+    fn sweep(&self, item: Node, room: usize, swept: &mut Swept) -> Result<Vec<Given>> {
         let (ids, parameters): (Vec<_>, Vec<_>) = if item.is_table() {
             item.entries()?.into_iter().partition(|entry| entry.key == "id")
         } else {
@@ -78,33 +98,33 @@ impl<'a, T: ?Sized + 'static> Axis<'a, T> {
             return Err(id_node.blame(unknown_name(&format!("{} id", self.column), &id, known)));
         }
 
-        let mut choices = vec![Choice::new(&id)];
+        let mut choices = vec![Given::new(&id)];
         for parameter in parameters {
-            let values: Vec<Value> = parameter.items()?.iter().map(value).collect::<Result<_>>()?;
+            let is_file =
+                self.catalogue.get(&id).and_then(|entry| entry.parameter(parameter.key)).is_ok_and(|p| p.is_file);
+            let values: Vec<_> = parameter.items()?.iter().map(|node| value(node, is_file)).collect::<Result<_>>()?;
             if choices.len() * values.len() > room {
                 return Err(parameter.blame(too_many(MOST_CELLS - room + choices.len() * values.len())));
             }
             if parameter.is_list() {
                 swept.entry(id.clone()).or_default().insert(parameter.key.to_owned());
             }
-            let with_each = |choice: &Choice| {
-                values.iter().map(|value| choice.clone().with(parameter.key, value.clone())).collect::<Vec<_>>()
-            };
+            let with_each =
+                |given: &Given| values.iter().map(|value| given.clone().with(parameter.key, value)).collect::<Vec<_>>();
             choices = choices.iter().flat_map(with_each).collect();
         }
         Ok(choices)
     }
 
-    fn variant(&self, given: &Choice) -> Result<Variant> {
+    fn variant(&self, Given { choice: given, spelling }: Given) -> Result<Variant> {
         let choice = match self.catalogue.get(&given.id) {
-            Ok(_) => self.catalogue.configure(given)?.choice,
+            Ok(_) => self.catalogue.configure(&given)?.choice,
             Err(_) if given.parameters.is_empty() => given.clone(),
             Err(_) => return Err(Error::usage(format!("the stored feature `{}` takes no parameters", given.id))),
         };
-        let settings: Vec<String> =
-            given.parameters.iter().map(|(name, value)| format!("{name}={}", plain(value))).collect();
+        let settings: Vec<String> = spelling.iter().map(|(name, value)| format!("{name}={value}")).collect();
         let name = if settings.is_empty() { given.id.clone() } else { format!("{}({})", given.id, settings.join(" ")) };
-        Ok(Variant { choice, name, swept: Vec::new() })
+        Ok(Variant { choice, name, swept: Vec::new(), spelling })
     }
 
     /// A parameter is swept when it is written as a list, or differs between two items with the same id.
@@ -117,16 +137,23 @@ impl<'a, T: ?Sized + 'static> Axis<'a, T> {
         }
         for variant in variants {
             let values = variant.choice.parameters.iter().filter(|(name, _)| swept[&variant.choice.id].contains(*name));
-            variant.swept = values.map(|(name, value)| (format!("{}.{name}", self.column), plain(value))).collect();
+            let column = |(name, value): (&String, &Value)| {
+                let written = variant.spelling.iter().find(|(written, _)| written == name);
+                (format!("{}.{name}", self.column), written.map_or_else(|| plain(value), |(_, text)| text.clone()))
+            };
+            variant.swept = values.map(column).collect();
         }
     }
 }
 
-fn value(node: &Node) -> Result<Value> {
-    match node.read()? {
-        Value::Null => Err(node.error(format!("`{}` must be a finite number", node.key))),
-        value => Ok(value),
+/// A parameter's value, and its spelling.
+fn value(node: &Node, is_file: bool) -> Result<(Value, String)> {
+    let written: Value = node.read()?;
+    if written.is_null() {
+        return Err(node.error(format!("`{}` must be a finite number", node.key)));
     }
+    let spelling = plain(&written);
+    Ok((if is_file { node.existing_path()?.to_string_lossy().into() } else { written }, spelling))
 }
 
 /// A value as a table shows it.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sectio_core::{Error, MediaKind, Result, unknown_name};
 use sectio_datasets::{Dataset, Track, demo};
@@ -11,11 +11,11 @@ use super::node::{Node, optional};
 use super::selection;
 use crate::plan::{BeatSource, Origin, PlannedDataset, Selection};
 
-/// Opens every dataset and chooses its tracks. Paths are relative to `folder`.
-pub(super) fn read_all(list: Node, folder: &Path) -> Result<Vec<PlannedDataset>> {
+/// Opens every dataset and chooses its tracks.
+pub(super) fn read_all(list: Node) -> Result<Vec<PlannedDataset>> {
     let mut datasets: Vec<PlannedDataset> = Vec::new();
     for node in list.items()? {
-        let dataset = read(node, folder)?;
+        let dataset = read(node)?;
         if datasets.iter().any(|other| other.name.to_lowercase() == dataset.name.to_lowercase()) {
             return Err(node.error(format!("two datasets are called `{}`; give each its own `name`", dataset.name)));
         }
@@ -25,11 +25,11 @@ pub(super) fn read_all(list: Node, folder: &Path) -> Result<Vec<PlannedDataset>>
     Ok(datasets)
 }
 
-fn read(node: Node, folder: &Path) -> Result<PlannedDataset> {
+fn read(node: Node) -> Result<PlannedDataset> {
     let [name, path, builtin, split, limit, input, beats, annotators] =
         node.fields(["name", "path", "builtin", "split", "limit", "input", "beats", "annotators"])?;
     let (source, origin) = match (path, builtin) {
-        (Some(path), None) => (path, Origin::Path(resolve(path, folder)?)),
+        (Some(path), None) => (path, Origin::Path(path.existing_path()?)),
         (None, Some(builtin)) => (builtin, generate(builtin)?),
         _ => return Err(node.error("a dataset needs either `path` or `builtin`")),
     };
@@ -64,17 +64,6 @@ fn read(node: Node, folder: &Path) -> Result<PlannedDataset> {
         stored_features: dataset.feature_names().into_iter().map(|name| name.to_string()).collect(),
         origin,
     })
-}
-
-fn resolve(path: Node, folder: &Path) -> Result<PathBuf> {
-    let written: String = path.read()?;
-    let home = || dirs::home_dir().map(|home| home.to_string_lossy().into_owned());
-    // Only `${NAME}` is a variable: a folder may well be called `Ke$ha`.
-    let variable = |name: &str| written.contains(&format!("${{{name}")).then(|| std::env::var(name)).transpose();
-    let expanded = shellexpand::full_with_context(&written, home, variable)
-        .map_err(|unset| path.error(format!("the variable `{}` is not set", unset.var_name)))?;
-    let joined = folder.join(&*expanded);
-    joined.canonicalize().map_err(|cause| path.error(Error::io(&joined, cause)))
 }
 
 fn generate(builtin: Node) -> Result<Origin> {

@@ -41,7 +41,7 @@ impl Plan {
 }
 
 fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> Result<Plan> {
-    let document = Document::parse(text)?;
+    let document = Document::parse(text, folder)?;
     let root = document.root();
     let [version, name, seed, time_limit, datasets, grid, evaluation, analyses] =
         root.fields(["version", "name", "seed", "time_limit", "datasets", "grid", "evaluation", "analyses"])?;
@@ -52,7 +52,7 @@ fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> R
     }
     let seed = optional(seed)?.unwrap_or(0);
     let grid = root.require(grid, "[grid]")?;
-    let datasets = datasets::read_all(root.require(datasets, "[[datasets]]")?, folder)?;
+    let datasets = datasets::read_all(root.require(datasets, "[[datasets]]")?)?;
     let stored: Vec<&str> = datasets.iter().flat_map(|dataset| &dataset.stored_features).map(String::as_str).collect();
     let (cells, swept) = grid::read(grid, registry, &stored, seed)?;
     let estimates = cells.len() * datasets.iter().map(|dataset| dataset.tracks.len()).sum::<usize>();

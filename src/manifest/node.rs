@@ -1,6 +1,7 @@
 //! TOML values that know their line, so that every complaint can give it.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use sectio_core::{Error, Result, unknown_name};
 use serde::de::{DeserializeOwned, IntoDeserializer};
@@ -11,10 +12,12 @@ use toml::de::{DeTable, DeValue};
 pub(super) struct Document<'a> {
     root: Spanned<DeValue<'a>>,
     text: &'a str,
+    /// What its paths are relative to.
+    folder: &'a Path,
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(text: &'a str) -> Result<Self> {
+    pub fn parse(text: &'a str, folder: &'a Path) -> Result<Self> {
         let table = DeTable::parse(text).map_err(|cause| {
             let mut message = cause.message().to_owned();
             if text
@@ -25,11 +28,11 @@ impl<'a> Document<'a> {
             }
             locate(Error::usage(message), text, cause.span().unwrap_or_default())
         })?;
-        Ok(Self { root: Spanned::new(table.span(), DeValue::Table(table.into_inner())), text })
+        Ok(Self { root: Spanned::new(table.span(), DeValue::Table(table.into_inner())), text, folder })
     }
 
     pub fn root(&self) -> Node<'_> {
-        Node { key: "the manifest", value: &self.root, text: self.text }
+        Node { key: "the manifest", value: &self.root, document: self }
     }
 }
 
@@ -38,13 +41,13 @@ impl<'a> Document<'a> {
 pub(super) struct Node<'a> {
     pub key: &'a str,
     value: &'a Spanned<DeValue<'a>>,
-    text: &'a str,
+    document: &'a Document<'a>,
 }
 
 impl<'a> Node<'a> {
     /// Gives an error this value's line.
     pub fn blame(&self, error: Error) -> Error {
-        locate(error, self.text, self.value.span())
+        locate(error, self.document.text, self.value.span())
     }
 
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
@@ -61,6 +64,23 @@ impl<'a> Node<'a> {
         let word: String = self.read()?;
         let meaning = words.iter().find(|(known, _)| *known == word).map(|(_, meaning)| meaning.clone());
         meaning.ok_or_else(|| self.blame(unknown_name(self.key, &word, words.iter().map(|(known, _)| *known))))
+    }
+
+    /// A path, with `~` and `${VARIABLES}` expanded, relative to the manifest.
+    pub fn path(&self) -> Result<PathBuf> {
+        let written: String = self.read()?;
+        let home = || dirs::home_dir().map(|home| home.to_string_lossy().into_owned());
+        // Only `${NAME}` is a variable: a folder may well be called `Ke$ha`.
+        let variable = |name: &str| written.contains(&format!("${{{name}")).then(|| std::env::var(name)).transpose();
+        let expanded = shellexpand::full_with_context(&written, home, variable)
+            .map_err(|unset| self.error(format!("the variable `{}` is not set", unset.var_name)))?;
+        Ok(self.document.folder.join(&*expanded))
+    }
+
+    /// As [`path`](Self::path), made absolute.
+    pub fn existing_path(&self) -> Result<PathBuf> {
+        let path = self.path()?;
+        path.canonicalize().map_err(|cause| self.error(Error::io(&path, cause)))
     }
 
     pub fn is_list(&self) -> bool {
@@ -84,7 +104,7 @@ impl<'a> Node<'a> {
     pub fn entries(&self) -> Result<Vec<Self>> {
         let table =
             self.value.get_ref().as_table().ok_or_else(|| self.error(format!("`{}` must be a table", self.key)))?;
-        Ok(table.iter().map(|(key, value)| Self { key: key.get_ref(), value, text: self.text }).collect())
+        Ok(table.iter().map(|(key, value)| Self { key: key.get_ref(), value, ..*self }).collect())
     }
 
     /// The values of a table under each of the given keys. Any other key is an error.
