@@ -85,9 +85,14 @@ fn mean_phase(onsets: &[f64], division: f64) -> (f64, f64) {
 }
 
 /// Whether onsets keep the tempo, but at a steady distance from the sixteenths, as in POP909's original files.
+///
+/// A player who is merely a little late still puts more onsets near the beat than anywhere else.
 fn is_beside_the_grid(onsets: &[f64]) -> bool {
+    const NEAR: f64 = 1.0 / 16.0;
     let (phase, agreement) = mean_phase(onsets, 4.0);
-    phase.abs() > 0.08 && agreement > 0.6
+    let near = |place: f64| onsets.iter().filter(|onset| (*onset - place + NEAR).rem_euclid(1.0) < 2.0 * NEAR).count();
+    let favours_the_beat = (1..8).all(|eighth| near(0.0) > near(f64::from(eighth) / 8.0));
+    phase.abs() > 0.08 && agreement > 0.6 && !favours_the_beat
 }
 
 /// Whether onsets fall anywhere in the quarter note, however it is divided: Rayleigh's test on their phases.
