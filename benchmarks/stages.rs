@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use sectio::datasets::read_annotations;
-use sectio::evaluation::{Options, score};
+use sectio::evaluation::{Options, Reference, score};
 use sectio::features::{Recording, estimate_beats};
 use sectio::{
     Audio, Choice, Estimate, Features, GridKind, Input, Media, MediaKind, Memo, Music, Piece, Registry, Result,
@@ -72,9 +72,15 @@ fn time_methods(times: &mut Times, registry: &Registry, music: &Music) -> Result
 
 fn time_metrics(times: &mut Times, annotations: &str) -> Result<()> {
     let annotators = read_annotations(annotations)?.value.annotators;
-    let (reference, estimate) =
-        (&annotators[0].levels[0].segments, Estimate::from(annotators[1].levels[0].segments.clone()));
-    times.measure("metrics flat", || Ok(()), |()| Ok(score(&reference.into(), &estimate, &Options::default())))
+    let (truth, found) = (&annotators[0], &annotators[1]);
+    let (reference, estimate) = (&truth.levels[0].segments, Estimate::from(found.levels[0].segments.clone()));
+    let options = Options::default();
+    times.measure("metrics flat", || Ok(()), |()| Ok(score(&reference.into(), &estimate, &options)))?;
+
+    let hierarchy = truth.hierarchy();
+    let reference = Reference { hierarchy: hierarchy.as_ref(), ..reference.into() };
+    let estimate = Estimate { hierarchy: found.hierarchy(), ..estimate };
+    times.measure("metrics hierarchy", || Ok(()), |()| Ok(score(&reference, &estimate, &options)))
 }
 
 #[derive(Default)]

@@ -98,6 +98,7 @@ impl Selection {
 pub(crate) struct Evaluation {
     pub edge_quarters: f64,
     pub levels: Selection,
+    pub exact: bool,
 }
 
 /// One configuration of the grid.

@@ -1,8 +1,8 @@
 //! Every metric of one estimate, as one row of a table.
 
-use sectio_core::{Estimate, Segmentation};
+use sectio_core::{Estimate, Hierarchy, Segmentation};
 
-use crate::metrics::{self, Accuracy, Contingency, Hits};
+use crate::metrics::{self, Accuracy, Contingency, Hits, Overlay, TMeasures};
 
 /// The names of the metrics, in the order of the table.
 #[rustfmt::skip]
@@ -20,8 +20,13 @@ pub const COLUMNS: &[&str] = &[
     "nce_over", "nce_under", "nce_f",
     "v_p", "v_r", "v_f",
     "rand", "ari", "mi", "ami", "nmi",
+    "t_reduced_p", "t_reduced_r", "t_reduced_f",
+    "t_full_p", "t_full_r", "t_full_f",
+    "l_p", "l_r", "l_f",
 ];
 
+/// How many of the last columns compare hierarchies.
+const HIERARCHY_COLUMNS: usize = 9;
 /// The hit rate's windows, in seconds.
 const WINDOWS: [f64; 2] = [0.5, 3.0];
 /// The bar metrics' windows, in bars.
@@ -34,6 +39,8 @@ const PERCEPTUAL_BETA: f64 = 0.58;
 pub struct Reference<'a> {
     /// One annotator's sections.
     pub sections: &'a Segmentation,
+    /// The annotator's levels, if there are several.
+    pub hierarchy: Option<&'a Hierarchy>,
     /// Rising times of the true bar lines. Without any, the bar metrics are undefined.
     pub bars: &'a [f64],
     /// The time inside which bar metrics and counts are taken. `None` is the whole piece.
@@ -42,20 +49,27 @@ pub struct Reference<'a> {
 
 impl<'a> From<&'a Segmentation> for Reference<'a> {
     fn from(sections: &'a Segmentation) -> Self {
-        Self { sections, bars: &[], span: None }
+        Self { sections, hierarchy: None, bars: &[], span: None }
     }
 }
 
 /// How to score.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Options {
-    /// Seconds between the frames at which labels are compared.
-    pub frame_size: f64,
+    /// Seconds between the frames at which labels are compared. `None` is exact: it measures time without frames.
+    pub frame_size: Option<f64>,
+}
+
+impl Options {
+    /// Without frames if `is_exact`, and otherwise the default.
+    pub fn exact_if(is_exact: bool) -> Self {
+        if is_exact { Self { frame_size: None } } else { Self::default() }
+    }
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { frame_size: 0.1 }
+        Self { frame_size: Some(0.1) }
     }
 }
 
@@ -99,9 +113,16 @@ pub fn score(reference: &Reference, estimate: &Estimate, options: &Options) -> S
     }
     if reference.sections.is_labelled()
         && estimate.sections.is_labelled()
-        && let Some(frames) = Contingency::of_frames(&truth, &found, options.frame_size)
+        && let Some(frames) = match options.frame_size {
+            Some(frame_size) => Contingency::of_frames(&truth, &found, frame_size),
+            None => Some(Contingency::exact(&truth, &found)),
+        }
     {
         push_grouping_scores(&mut row, &frames);
+    }
+    row.resize(COLUMNS.len() - HIERARCHY_COLUMNS, None);
+    if let (Some(truth), Some(found)) = (reference.hierarchy, &estimate.hierarchy) {
+        push_hierarchy_scores(&mut row, truth, found, options);
     }
     row.resize(COLUMNS.len(), None);
     Scores(row)
@@ -134,7 +155,6 @@ fn push_boundary_scores(
 }
 
 fn push_grouping_scores(row: &mut Vec<Option<f64>>, frames: &Contingency) {
-    let with_f = |accuracy: Accuracy| [accuracy.precision, accuracy.recall, accuracy.f_measure()];
     let information = metrics::mutual_information(frames);
     let values = [metrics::pairwise(frames), metrics::conditional_entropy(frames), metrics::v_measure(frames)]
         .into_iter()
@@ -142,6 +162,18 @@ fn push_grouping_scores(row: &mut Vec<Option<f64>>, frames: &Contingency) {
         .chain([metrics::rand_index(frames), metrics::adjusted_rand_index(frames)])
         .chain([information.nats, information.adjusted, information.normalised]);
     row.extend(values.map(|value| value.is_finite().then_some(value)));
+}
+
+fn push_hierarchy_scores(row: &mut Vec<Option<f64>>, reference: &Hierarchy, estimate: &Hierarchy, options: &Options) {
+    let Some(overlay) = Overlay::new(reference, estimate, options.frame_size) else { return };
+    let TMeasures { reduced, full } = metrics::t_measures(&overlay);
+    let is_labelled = reference.levels().iter().chain(estimate.levels()).all(Segmentation::is_labelled);
+    let labels = is_labelled.then(|| metrics::l_measure(&overlay));
+    row.extend([reduced, full].into_iter().chain(labels).flat_map(with_f).map(Some));
+}
+
+fn with_f(accuracy: Accuracy) -> [f64; 3] {
+    [accuracy.precision, accuracy.recall, accuracy.f_measure()]
 }
 
 fn counts(hits: Hits) -> [Option<f64>; 3] {

@@ -67,7 +67,8 @@ fn boundaries_snap_to_bar_lines_and_count_once() {
     let truth = sections(&[0.0, 8.0, 16.0, 24.0, 38.0, 40.0], "abcde");
     // On lines 0, 4, 4, 9, 15, 19 and the end, against 4, 8, 12 and 19.
     let found = sections(&[0.0, 0.3, 7.2, 8.6, 18.1, 30.0, 38.0, 39.8], "-------").into();
-    let within = |span| score(&Reference { sections: &truth, bars: &bars, span }, &found, &Options::default());
+    let within =
+        |span| score(&Reference { sections: &truth, hierarchy: None, bars: &bars, span }, &found, &Options::default());
 
     let whole = within(None);
     assert_eq!((counts(&whole, "bar0"), counts(&whole, "bar1")), ([2.0, 2.0, 2.0], [3.0, 1.0, 1.0]));
@@ -106,9 +107,9 @@ proptest! {
     #[test]
     fn the_reference_itself_scores_exactly_one(truth in any_sections()) {
         let bars: Vec<f64> = (0..truth.end() as u32).map(f64::from).collect();
-        let reference = Reference { sections: &truth, bars: &bars, span: None };
+        let reference = Reference { sections: &truth, hierarchy: None, bars: &bars, span: None };
         let scores = score(&reference, &truth.clone().into(), &Options::default());
-        for name in COLUMNS.iter().filter(|name| !name.ends_with("_tp") && **name != "mi") {
+        for name in COLUMNS.iter().take_while(|name| !name.starts_with("t_")).filter(|name| !name.ends_with("_tp") && **name != "mi") {
             let is_error = name.starts_with("dev") || name.ends_with("_fp") || name.ends_with("_fn");
             prop_assert_eq!(scores.get(name), Some(if is_error { 0.0 } else { 1.0 }), "{}", name);
         }
@@ -135,10 +136,10 @@ proptest! {
 #[test]
 #[ignore = "needs the shared data"]
 fn real_pairs_score_as_in_mir_eval() {
-    let pairs = real_pairs::read();
-    assert!(pairs.len() > 100);
-    for (reference, estimate, case) in pairs {
-        let scores = compare(&reference, &estimate);
+    let cases = real_pairs::cases("metrics-flat.jsonl");
+    assert!(cases.len() > 100);
+    for case in cases {
+        let scores = compare(&real_pairs::sections(&case["reference"]), &real_pairs::sections(&case["estimate"]));
         for (name, expected) in case["scores"].as_object().unwrap() {
             let (found, expected) = (scores.get(name).unwrap(), expected.as_f64().unwrap());
             assert!((found - expected).abs() < 1e-9, "{} {name}: {found}, not {expected}", case["source"]);

@@ -42,6 +42,9 @@ pub(super) struct Eval {
     /// Only this estimate of a file that holds several
     #[arg(long = "estimate", value_name = "NAME")]
     estimate_name: Option<String>,
+    /// Compare labels over continuous time, not on frames of 0.1 s
+    #[arg(long)]
+    exact: bool,
     #[command(flatten)]
     beats: BeatsFile,
 }
@@ -104,11 +107,13 @@ impl Eval {
         let mut rows = Vec::new();
         for annotator in annotators {
             let level = self.level_of(annotator).map_err(|error| error.in_file(reference_file))?;
-            let reference = Reference { sections: &level.segments, bars: &bars, span: None };
+            let hierarchy = annotator.hierarchy();
+            let reference =
+                Reference { sections: &level.segments, hierarchy: hierarchy.as_ref(), bars: &bars, span: None };
             for found in estimates {
                 let estimate = Estimate { hierarchy: found.hierarchy(), ..found.levels[0].segments.clone().into() };
                 let keys = [&*track, &annotator.name, &level.name, &found.name].map(str::to_owned);
-                rows.push(Row { keys, scores: score(&reference, &estimate, &Options::default()) });
+                rows.push(Row { keys, scores: score(&reference, &estimate, &Options::exact_if(self.exact)) });
             }
         }
         Ok(rows)

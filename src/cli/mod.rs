@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; progress and warnings go to standard error.
 
+mod dataset;
 mod eval;
 mod features;
 mod list;
@@ -31,6 +32,8 @@ enum Command {
     Segment(Box<segment::Segment>),
     Eval(eval::Eval),
     Features(features::Features),
+    #[command(subcommand)]
+    Dataset(dataset::Dataset),
     List(list::List),
 }
 
@@ -71,6 +74,7 @@ pub fn main(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) 
         Command::Segment(segment) => segment.execute(registry),
         Command::Eval(eval) => eval.execute(),
         Command::Features(features) => features.execute(registry),
+        Command::Dataset(dataset) => dataset.execute(),
         Command::List(list) => list.execute(registry),
     };
     result.unwrap_or_else(|error| {

@@ -77,11 +77,13 @@ fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> R
 }
 
 fn read_evaluation(table: Option<Node>) -> Result<Evaluation> {
-    let [edge_quarters, levels] = table.map_or(Ok([None; 2]), |table| table.fields(["edge_quarters", "levels"]))?;
+    let [edge_quarters, levels, exact] =
+        table.map_or(Ok([None; 3]), |table| table.fields(["edge_quarters", "levels", "exact"]))?;
     let words = [("coarsest", Selection::First), ("finest", Selection::Last), ("all", Selection::All)];
     Ok(Evaluation {
         edge_quarters: optional::<u32>(edge_quarters)?.map_or(0.0, f64::from),
         levels: levels.map_or(Ok(Selection::First), |levels| selection(levels, &words))?,
+        exact: optional(exact)?.unwrap_or(false),
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use sectio_core::{Error, MediaKind, Piece, Repair, Repaired, Result, Rhythm, Score, Segmentation};
+use sectio_core::{Error, Hierarchy, MediaKind, Piece, Repair, Repaired, Result, Rhythm, Score, Segmentation};
 use sectio_datasets::{Annotations, read_annotations};
 use sectio_features::{Recording, midi};
 
@@ -32,6 +32,7 @@ pub(super) struct Target {
     pub annotator: String,
     pub level: String,
     pub sections: Segmentation,
+    pub hierarchy: Option<Hierarchy>,
 }
 
 /// The files that were read, whether or not the track could then be opened.
@@ -111,6 +112,7 @@ impl TrackRun<'_> {
                     annotator: annotator.name.clone(),
                     level: level.name.clone(),
                     sections: level.segments.clone(),
+                    hierarchy: annotator.hierarchy(),
                 },
             ));
         }

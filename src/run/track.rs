@@ -149,8 +149,14 @@ impl TrackRun<'_> {
         let mut rows: Vec<(Vec<&str>, Scores)> = Vec::new();
         for finding in findings {
             for target in finding.given.map_or(&inputs.targets[..], std::slice::from_ref) {
-                let reference = Reference { sections: &target.sections, bars: &inputs.bars, span: inputs.span };
-                let scores = score(&reference, &finding.analysed.estimate, &Options::default());
+                let reference = Reference {
+                    sections: &target.sections,
+                    hierarchy: target.hierarchy.as_ref(),
+                    bars: &inputs.bars,
+                    span: inputs.span,
+                };
+                let scores =
+                    score(&reference, &finding.analysed.estimate, &Options::exact_if(self.plan.evaluation.exact));
                 rows.push((self.row_keys(target, finding), scores));
             }
         }

@@ -14,7 +14,7 @@ pub fn align(reference: &Segmentation, estimate: &Segmentation) -> (Segmentation
     (fit(reference, reference.end()), fit(estimate, reference.end()))
 }
 
-fn fit(sections: &Segmentation, end: f64) -> Segmentation {
+pub(super) fn fit(sections: &Segmentation, end: f64) -> Segmentation {
     let before = (sections.start() > 0.0).then_some((0.0, BEFORE_START));
     let starts = before
         .into_iter()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use sectio_core::Segmentation;
 
 /// Single precision tells no more frames apart. At 0.1 s these are 19 days.
-const MOST_FRAMES: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+pub(super) const MOST_FRAMES: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
 
 /// The frames counted by reference label and estimated label. Labels without a frame are left out.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +17,8 @@ pub struct Contingency {
     /// The frames of each estimated label.
     pub(super) estimate: Vec<f64>,
     pub(super) total: f64,
+    /// Whether the sizes are seconds: the limit of ever more, ever shorter frames.
+    pub(super) is_exact: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +40,11 @@ impl Contingency {
         Some(Self::of_runs(&runs(reference, frames_before), &runs(estimate, frames_before)))
     }
 
+    /// Measures the time that the labels of two aligned segmentations share, with no frames.
+    pub fn exact(reference: &Segmentation, estimate: &Segmentation) -> Self {
+        Self { is_exact: true, ..Self::of_runs(&runs(reference, |time| time), &runs(estimate, |time| time)) }
+    }
+
     fn of_runs(reference: &[Run], estimate: &[Run]) -> Self {
         let mut sizes = BTreeMap::new();
         let (mut i, mut j, mut total) = (0, 0, 0.0);
@@ -55,7 +62,7 @@ impl Contingency {
             overlaps.iter().for_each(|overlap| sums[label(overlap)] += overlap.size);
             sums
         };
-        Self { reference: margin(|o| o.reference), estimate: margin(|o| o.estimate), overlaps, total }
+        Self { reference: margin(|o| o.reference), estimate: margin(|o| o.estimate), overlaps, total, is_exact: false }
     }
 
     /// Whether the two sides differ only in the names of their labels.

@@ -75,7 +75,7 @@ pub fn mutual_information(frames: &Contingency) -> MutualInformation {
         share * (both.size.ln() - log_total) + share * (log_total - margins.ln() + log_total)
     };
     let nats: f64 = frames.overlaps.iter().map(term).sum();
-    let by_chance = expected_information(frames);
+    let by_chance = if frames.is_exact { 0.0 } else { expected_information(frames) };
     MutualInformation {
         nats,
         adjusted: (nats - by_chance) / (reference.max(estimate) - by_chance),

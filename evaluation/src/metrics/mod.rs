@@ -8,19 +8,23 @@
 //! - **Labels** are compared through a [`Contingency`] table of frames: [`pairwise`],
 //!   [`rand_index`], [`adjusted_rand_index`], [`conditional_entropy`], [`v_measure`] and
 //!   [`mutual_information`]. A ratio without a denominator is NaN, as in mir_eval.
+//! - **Hierarchies** are compared through an [`Overlay`] of their levels: [`t_measures`] and [`l_measure`].
 
 mod accuracy;
 mod align;
 mod bars;
 mod boundaries;
 mod contingency;
+mod hierarchy;
 mod information;
 mod pairs;
+mod rankings;
 
 pub use accuracy::{Accuracy, Hits};
 pub use align::{align, boundary_times, trim, within};
 pub use bars::bar_hits;
 pub use boundaries::{Deviation, deviation, hit_rate, hits, information_gain};
 pub use contingency::Contingency;
+pub use hierarchy::{Overlay, TMeasures, l_measure, t_measures};
 pub use information::{MutualInformation, conditional_entropy, mutual_information, v_measure};
 pub use pairs::{adjusted_rand_index, pairwise, rand_index};

@@ -12,7 +12,8 @@ struct Pairs {
 
 impl Pairs {
     fn count(frames: &Contingency) -> Self {
-        let pairs = |size: &f64| size * (size - 1.0) / 2.0;
+        let itself = if frames.is_exact { 0.0 } else { 1.0 };
+        let pairs = |size: &f64| size * (size - itself) / 2.0;
         Self {
             in_both: frames.overlaps.iter().map(|overlap| pairs(&overlap.size)).sum(),
             in_reference: frames.reference.iter().map(pairs).sum(),
