@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -25,7 +26,7 @@ impl Key {
 
     pub fn of_file(path: &Path) -> Result<Self> {
         let hash = || Ok(Self(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize()));
-        hash().map_err(|cause: std::io::Error| Error::io(path, cause))
+        hash().map_err(|cause: io::Error| Error::io(path, cause))
     }
 }
 
@@ -62,6 +63,24 @@ impl Cache {
         Ok(Self { folder: folder.join(STAGES).join(&build[..16]), write_failure: OnceLock::new() })
     }
 
+    /// The number of entries in `folder` from every build, and their bytes.
+    pub fn size(folder: &Path) -> Result<(u64, u64)> {
+        fn measure(path: &Path) -> io::Result<(u64, u64)> {
+            match path.symlink_metadata() {
+                Ok(found) if found.is_dir() => fs::read_dir(path)?.try_fold((0, 0), |(entries, bytes), entry| {
+                    measure(&entry?.path()).map(|more| (entries + more.0, bytes + more.1))
+                }),
+                found => unless_missing(found.map(|file| (1, file.len()))),
+            }
+        }
+        measure(&folder.join(STAGES)).map_err(|cause| Error::io(folder, cause))
+    }
+
+    /// Removes every entry from `folder`, and nothing else.
+    pub fn clear(folder: &Path) -> Result<()> {
+        unless_missing(fs::remove_dir_all(folder.join(STAGES))).map_err(|cause| Error::io(folder, cause))
+    }
+
     /// The stored result, or else the computed one, which is then stored. A damaged entry counts as missing.
     pub(crate) fn get<T: Serialize + DeserializeOwned>(
         &self,
@@ -84,6 +103,10 @@ impl Cache {
     pub(crate) fn write_failure(&self) -> Option<&Error> {
         self.write_failure.get()
     }
+}
+
+fn unless_missing<T: Default>(result: io::Result<T>) -> io::Result<T> {
+    result.or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(T::default()) } else { Err(cause) })
 }
 
 fn seal(key: Key, value: &impl Serialize) -> Vec<u8> {

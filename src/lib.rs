@@ -35,6 +35,7 @@ mod pipeline;
 mod plan;
 pub mod report;
 mod run;
+mod sonify;
 mod stages;
 mod workers;
 
@@ -49,6 +50,7 @@ pub use music::{Beats, Media, Music};
 pub use pipeline::{Analysed, Pipeline};
 pub use plan::Plan;
 pub use run::{Outcome, Problem, RunOptions, Status};
+pub use sonify::sonify;
 
 /// Every built-in feature and method. Add your own to it.
 pub fn registry() -> Registry {

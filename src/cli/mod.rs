@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; progress and warnings go to standard error.
 
+mod cache;
 mod dataset;
 mod eval;
 mod features;
@@ -35,6 +36,7 @@ enum Command {
     #[command(subcommand)]
     Dataset(dataset::Dataset),
     List(list::List),
+    Cache(cache::Cache),
 }
 
 /// How a command ended. The number is the exit status.
@@ -75,6 +77,7 @@ pub fn main(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) 
         Command::Eval(eval) => eval.execute(),
         Command::Features(features) => features.execute(registry),
         Command::Dataset(dataset) => dataset.execute(),
+        Command::Cache(cache) => cache.execute(),
         Command::List(list) => list.execute(registry),
     };
     result.unwrap_or_else(|error| {

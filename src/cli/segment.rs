@@ -11,7 +11,7 @@ use sectio_datasets::{EstimateFormat, NamedEstimate, estimate_to_text, estimates
 use super::options::{BeatsFile, Jobs, check_extension, check_not_input, has_extension, parse_choice};
 use super::{Exit, print};
 use crate::files::write_atomic;
-use crate::{Analysed, Music, Pipeline, figures, workers};
+use crate::{Analysed, Music, Pipeline, figures, sonify, workers};
 
 /// The most steps that the plotted similarity matrix has on a side.
 const PLOTTED_STEPS: usize = 600;
@@ -53,6 +53,9 @@ pub(super) struct Segment {
     /// Draw the self-similarity matrix with the sections, as .svg or .png
     #[arg(long, value_name = "OUT")]
     plot: Option<PathBuf>,
+    /// Write the music with a click at each boundary, as .wav
+    #[arg(long, value_name = "OUT")]
+    sonify: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -102,10 +105,14 @@ impl Segment {
         if self.boundaries.id == REFERENCE {
             return Err(Error::usage("`reference` boundaries come from a dataset's annotations: use `sectio run`"));
         }
-        for (option, path) in [("--plot", &self.plot), ("--beats", &self.beats.beats)] {
+        for (option, path) in [("--plot", &self.plot), ("--sonify", &self.sonify), ("--beats", &self.beats.beats)] {
             if path.is_some() && self.files.len() > 1 {
                 return Err(Error::usage(format!("{option} goes with one file, not {}", self.files.len())));
             }
+        }
+        if let Some(sound) = &self.sonify {
+            check_extension("--sonify", sound, &["wav"])?;
+            check_not_input(sound, &self.files)?;
         }
         self.plot.iter().try_for_each(|plot| check_extension("--plot", plot, &["svg", "png"]))
     }
@@ -154,6 +161,9 @@ impl Segment {
         }
         if let Some(path) = &self.plot {
             plot(path, &title, &music, pipeline, &analysed)?;
+        }
+        if let Some(path) = &self.sonify {
+            write_atomic(path, sonify(&music, &analysed.estimate.sections)?)?;
         }
         Ok(analysed.estimate)
     }

@@ -4,13 +4,10 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
 use super::recipes::{Contrast, Recipe, Section};
-use super::synth::Instrument;
+use crate::synth::{CRASH, Instrument, KICK, SNARE};
 
 pub(super) const PHRASE_BARS: usize = 4;
-pub(super) const KICK: u8 = 36;
-pub(super) const SNARE: u8 = 38;
 const HI_HAT: u8 = 42;
-pub(super) const CRASH: u8 = 49;
 
 /// The chords of a phrase, as degrees of the scale from 0, for the themes of A, B and C. They share some on purpose.
 const PROGRESSIONS: [[[i32; PHRASE_BARS]; 4]; 3] = [

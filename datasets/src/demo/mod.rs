@@ -5,17 +5,16 @@
 mod compose;
 mod midi;
 mod recipes;
-mod synth;
 
-use std::io::Cursor;
 use std::path::Path;
 
 use rayon::prelude::*;
 use sectio_core::{Error, Estimate, Result, Segmentation};
 use serde_json::Value;
 
-use self::compose::PHRASE_BARS;
+use self::compose::{Note, PHRASE_BARS};
 use self::recipes::{RECIPES, Recipe};
+use crate::synth::{self, Stroke};
 use crate::{NamedEstimate, estimates_to_jams};
 
 /// Writes the demo set into a folder as an ordinary dataset: `midi/`, `audio/` and `references/`.
@@ -29,23 +28,17 @@ pub fn write(folder: impl AsRef<Path>) -> Result<()> {
         };
         let notes = compose::compose(recipe, index as u64);
         save("midi", "mid", &midi::file(recipe, &notes).map_err(Error::failed)?)?;
-        save("audio", "wav", &wav(&synth::play(recipe, &notes)).map_err(Error::failed)?)?;
+        save("audio", "wav", &synth::wav(&sound(recipe, &notes), synth::SAMPLE_RATE)?)?;
         save("references", "jams", references(recipe)?.as_bytes())
     })
 }
 
-fn wav(samples: &[f32]) -> hound::Result<Vec<u8>> {
-    let (channels, sample_rate, sample_format) = (1, synth::SAMPLE_RATE, hound::SampleFormat::Int);
-    let mut bytes = Cursor::new(Vec::new());
-    let mut file = hound::WavWriter::new(
-        &mut bytes,
-        hound::WavSpec { channels, sample_rate, bits_per_sample: 16, sample_format },
-    )?;
-    let mut writer = file.get_i16_writer(samples.len() as u32);
-    samples.iter().for_each(|sample| writer.write_sample((sample * f32::from(i16::MAX)) as i16));
-    writer.flush()?;
-    file.finalize()?;
-    Ok(bytes.into_inner())
+fn sound(recipe: &Recipe, notes: &[Note]) -> Vec<f32> {
+    let stroke = |&Note { instrument, start, length, pitch, velocity, .. }: &Note| {
+        let (start, length) = (recipe.seconds(start), recipe.seconds(length));
+        Stroke { instrument, pitch, start, length, loudness: f32::from(velocity) / 127.0 }
+    };
+    synth::mix(notes.iter().map(stroke).collect(), recipe.duration())
 }
 
 /// The form at three grains, as JAMS.

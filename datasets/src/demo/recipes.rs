@@ -2,7 +2,7 @@
 
 use self::Contrast::{Both, Harmony, Texture};
 use self::Meter::{FourFour, SixEight, ThreeFour};
-use super::synth::Instrument::{self, Clarinet, Flute, Guitar, Marimba, Organ, Piano, Strings, Trumpet};
+use crate::synth::Instrument::{self, Clarinet, Flute, Guitar, Marimba, Organ, Piano, Strings, Trumpet};
 
 const MAJOR: [u8; 7] = [0, 2, 4, 5, 7, 9, 11];
 const MINOR: [u8; 7] = [0, 2, 3, 5, 7, 8, 10];

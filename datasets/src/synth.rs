@@ -1,23 +1,27 @@
 //! A small synthesiser: harmonic tones that dull as they fade, and drums of noise.
 
-use std::collections::HashMap;
 use std::f32::consts::TAU;
+use std::io::Cursor;
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
+use sectio_core::{Error, Note, Result, Score};
 
-use super::compose::{CRASH, KICK, Note, SNARE};
-use super::recipes::Recipe;
-
-pub(super) const SAMPLE_RATE: u32 = 22_050;
+/// Of all that the synthesiser plays, in Hz.
+pub const SAMPLE_RATE: u32 = 22_050;
+/// General MIDI's keys for three drums. Any other sounds as a hi-hat.
+pub(crate) const KICK: u8 = 36;
+pub(crate) const SNARE: u8 = 38;
+pub(crate) const CRASH: u8 = 49;
+const LONGEST_TONE_SECONDS: f64 = 16.0;
 const RATE: f32 = SAMPLE_RATE as f32;
 const RELEASE_SECONDS: f32 = 0.06;
 const PEAK: f32 = 0.9;
 /// One cycle of a wave has two to the power of this many samples.
 const CYCLE_BITS: u32 = 11;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Instrument {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Instrument {
     Piano,
     Marimba,
     Organ,
@@ -39,7 +43,7 @@ struct Timbre {
 
 impl Instrument {
     /// The General MIDI program.
-    pub(super) fn program(self) -> u8 {
+    pub(crate) fn program(self) -> u8 {
         match self {
             Self::Piano | Self::Kit => 0,
             Self::Marimba => 12,
@@ -50,6 +54,21 @@ impl Instrument {
             Self::Trumpet => 56,
             Self::Clarinet => 71,
             Self::Flute => 73,
+        }
+    }
+
+    /// The nearest to a General MIDI program.
+    fn for_program(program: u8) -> Self {
+        match program {
+            8..16 => Self::Marimba,
+            16..24 => Self::Organ,
+            24..32 => Self::Guitar,
+            32..40 => Self::Bass,
+            40..56 | 88..96 => Self::Strings,
+            56..64 => Self::Trumpet,
+            64..72 => Self::Clarinet,
+            72..88 => Self::Flute,
+            _ => Self::Piano,
         }
     }
 
@@ -70,32 +89,67 @@ impl Instrument {
     }
 }
 
-/// The sound of a piece.
-pub(super) fn play(recipe: &Recipe, notes: &[Note]) -> Vec<f32> {
+/// A note in seconds.
+pub(crate) struct Stroke {
+    pub instrument: Instrument,
+    pub pitch: u8,
+    pub start: f64,
+    pub length: f64,
+    /// From 0 to 1.
+    pub loudness: f32,
+}
+
+/// A sketch of how notes sound, good enough to follow the music by.
+pub fn play(score: &Score) -> Vec<f32> {
+    let stroke = |note: &Note| {
+        let instrument = if note.is_drum { Instrument::Kit } else { Instrument::for_program(note.program) };
+        let (start, end) = (score.tempo.seconds(note.start), score.tempo.seconds(note.end));
+        Stroke { instrument, pitch: note.pitch, start, length: end - start, loudness: note.loudness }
+    };
+    mix(score.notes.iter().map(stroke).collect(), score.duration)
+}
+
+pub(crate) fn mix(mut strokes: Vec<Stroke>, duration: f64) -> Vec<f32> {
     let sample_at = |seconds: f64| (seconds * f64::from(SAMPLE_RATE)).round() as usize;
-    let mut mix = vec![0.0; sample_at(recipe.duration())];
+    let mut mix = vec![0.0; sample_at(duration)];
     // Few notes differ in more than loudness, so each kind is made once.
-    let mut sounds = HashMap::new();
-    for &Note { instrument, start, length, pitch, velocity, .. } in notes {
-        let sound = sounds.entry((instrument, pitch, length)).or_insert_with(|| match instrument.timbre() {
-            Some(timbre) => tone(&timbre, pitch, recipe.seconds(length) as f32),
-            None => drum(pitch),
-        });
-        let gain = (f32::from(velocity) / 127.0).powi(2);
-        mix[sample_at(recipe.seconds(start))..].iter_mut().zip(&*sound).for_each(|(sum, sample)| *sum += gain * sample);
+    let hundredths = |stroke: &Stroke| (stroke.length.min(LONGEST_TONE_SECONDS) * 100.0).round() as u16;
+    let kind = |stroke: &Stroke| (stroke.instrument, stroke.pitch, hundredths(stroke));
+    strokes.sort_by_key(kind);
+    for alike in strokes.chunk_by(|a, b| kind(a) == kind(b)) {
+        let (instrument, pitch, hundredths) = kind(&alike[0]);
+        let sound = instrument
+            .timbre()
+            .map_or_else(|| drum(pitch), |timbre| tone(&timbre, pitch, f32::from(hundredths) / 100.0));
+        for Stroke { start, loudness, .. } in alike {
+            let rest = mix.get_mut(sample_at(*start)..).unwrap_or_default();
+            rest.iter_mut().zip(&sound).for_each(|(sum, sample)| *sum += loudness * loudness * sample);
+        }
     }
-    let scale = PEAK / mix.iter().fold(0.0, |peak: f32, sample| peak.max(sample.abs()));
+    let scale = PEAK / mix.iter().fold(f32::MIN_POSITIVE, |peak, sample| peak.max(sample.abs()));
     mix.iter_mut().for_each(|sample| *sample *= scale);
     mix
+}
+
+/// Samples from -1 to 1 as a mono, 16-bit WAV file.
+pub fn wav(samples: &[f32], sample_rate: u32) -> Result<Vec<u8>> {
+    let spec =
+        hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let mut bytes = Cursor::new(Vec::new());
+    let mut file = hound::WavWriter::new(&mut bytes, spec).map_err(Error::failed)?;
+    let mut writer = file.get_i16_writer(samples.len() as u32);
+    samples.iter().for_each(|sample| writer.write_sample((sample * f32::from(i16::MAX)) as i16));
+    writer.flush().and_then(|()| file.finalize()).map_err(Error::failed)?;
+    Ok(bytes.into_inner())
 }
 
 fn tone(timbre: &Timbre, pitch: u8, seconds: f32) -> Vec<f32> {
     let hertz = 440.0 * ((f32::from(pitch) - 69.0) / 12.0).exp2();
     let audible = &timbre.harmonics[..timbre.harmonics.len().min((RATE / 2.0 / hertz) as usize)];
+    let Some((fundamental, higher)) = audible.split_first() else { return Vec::new() };
     let size = 1usize << CYCLE_BITS;
     let sine: Vec<f32> = (0..size).map(|at| (TAU * at as f32 / size as f32).sin()).collect();
-    let overtones_at =
-        |at: usize| (2..).zip(&audible[1..]).map(|(number, level)| level * sine[at * number % size]).sum();
+    let overtones_at = |at: usize| (2..).zip(higher).map(|(number, level)| level * sine[at * number % size]).sum();
     let overtones: Vec<f32> = (0..size).map(overtones_at).collect();
 
     let turn = (hertz / RATE * u32::MAX as f32) as u32;
@@ -106,7 +160,7 @@ fn tone(timbre: &Timbre, pitch: u8, seconds: f32) -> Vec<f32> {
         let at = (index.wrapping_mul(turn) >> (32 - CYCLE_BITS)) as usize;
         let gate = (index as f32 * rise).min((length - index) as f32 * fall).min(1.0);
         level *= fading;
-        gate * level * (audible[0] * sine[at] + level * overtones[at])
+        gate * level * (fundamental * sine[at] + level * overtones[at])
     };
     (0..length).map(sample).collect()
 }
