@@ -9,6 +9,7 @@ use std::sync::Arc;
 use sectio_core::{
     Audio, Choice, Error, Features, MediaKind, Memo, Piece, Registry, Repair, Repaired, Result, Rhythm, Score,
 };
+use sectio_datasets::MsafFile;
 use sectio_features::{Recording, midi};
 use serde::Serialize;
 
@@ -63,6 +64,7 @@ pub struct Music {
     registry: Registry,
     beats: Beats,
     stored: BTreeMap<String, PathBuf>,
+    msaf: Option<Arc<MsafFile>>,
     pub(crate) stages: Stages,
 }
 
@@ -74,6 +76,7 @@ impl Music {
             registry: registry.clone(),
             beats: Beats::Found,
             stored: BTreeMap::new(),
+            msaf: None,
             stages: Stages::default(),
         }
     }
@@ -88,6 +91,12 @@ impl Music {
     #[must_use]
     pub fn with_stored_features(self, stored: BTreeMap<String, PathBuf>) -> Self {
         Self { stored, ..self }
+    }
+
+    /// Adds the features that MSAF computed. Music without media also takes its length and beats from there.
+    #[must_use]
+    pub fn with_msaf_features(self, msaf: Option<Arc<MsafFile>>) -> Self {
+        Self { msaf, ..self }
     }
 
     /// What had to be put right to decode the audio.
@@ -108,8 +117,24 @@ impl Music {
         Ok(*self.memo().get("beats", || Ok(Key::of(&self.beats)))?)
     }
 
-    fn stored_frames(&self, path: &Path) -> Result<Arc<Features>> {
-        self.memo().get(path, || sectio_datasets::read_features(path))
+    fn stored_frames(&self, id: &str) -> Result<Option<Arc<Features>>> {
+        match (self.stored.get(id), &self.msaf) {
+            (Some(path), _) => self.memo().get(path, || sectio_datasets::read_features(path)).map(Some),
+            (None, Some(msaf)) => msaf.read()?.frames.get(id).cloned().transpose(),
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn stored_duration(&self) -> Result<f64> {
+        if let Some(msaf) = &self.msaf {
+            return Ok(msaf.read()?.duration);
+        }
+        let first = self.stored.keys().next().map_or(Ok(None), |id| self.stored_frames(id))?;
+        first.map(|frames| frames.end()).ok_or_else(|| Error::not_applicable("there are no features"))
+    }
+
+    fn stored_beats(&self) -> Result<Vec<f64>> {
+        self.msaf.as_ref().map_or(Ok(Vec::new()), |msaf| Ok(msaf.read()?.estimated_beats.clone()))
     }
 
     fn computed_frames(&self, feature: &Choice) -> Result<Arc<Features>> {
@@ -146,13 +171,10 @@ impl Piece for Music {
     }
 
     fn duration(&self) -> Result<f64> {
-        match (&self.media, self.stored.values().next()) {
-            (Media::Audio(audio), _) => Ok(*self.stages.run("duration", || audio.duration())?),
-            (Media::Midi(score), _) => Ok(score.duration),
-            (Media::Features, Some(path)) => {
-                Ok(*self.stages.run("duration", || Ok(self.stored_frames(path)?.end()))?)
-            }
-            (Media::Features, None) => Err(Error::not_applicable("there are no features")),
+        match &self.media {
+            Media::Audio(audio) => Ok(*self.stages.run("duration", || audio.duration())?),
+            Media::Midi(score) => Ok(score.duration),
+            Media::Features => Ok(*self.stages.run("duration", || self.stored_duration())?),
         }
     }
 
@@ -162,7 +184,7 @@ impl Piece for Music {
             (Beats::Given(rhythm), _) => Ok(Arc::new(rhythm.beats.clone())),
             (Beats::Found, Media::Audio(audio)) => self.stages.run("beats", || sectio_features::estimate_beats(audio)),
             (Beats::Found, Media::Midi(score)) => Ok(Arc::new(self.rhythm_of(score)?.beats.clone())),
-            (Beats::Found, Media::Features) => Ok(Arc::default()),
+            (Beats::Found, Media::Features) => self.stages.run("beats", || self.stored_beats()),
         }
     }
 
@@ -179,8 +201,9 @@ impl Piece for Music {
     }
 
     fn frames(&self, feature: &Choice) -> Result<Arc<Features>> {
-        match (self.computed_frames(feature), self.stored.get(&feature.id)) {
-            (Err(error), Some(path)) if error.kind() == sectio_core::ErrorKind::NotApplicable => {
+        match self.computed_frames(feature) {
+            Err(error) if error.kind() == sectio_core::ErrorKind::NotApplicable => {
+                let stored = self.stored_frames(&feature.id)?.ok_or(error)?;
                 let plain = Choice::new(&feature.id);
                 let defaults = self.registry.features.configure(&plain).map_or(plain, |plugin| plugin.choice);
                 if feature.parameters.iter().any(|(name, value)| defaults.parameters.get(name) != Some(value)) {
@@ -189,9 +212,9 @@ impl Piece for Music {
                         feature.id
                     )));
                 }
-                self.stored_frames(path)
+                Ok(stored)
             }
-            (computed, _) => computed,
+            computed => computed,
         }
     }
 

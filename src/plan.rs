@@ -42,6 +42,7 @@ pub(crate) struct PlannedDataset {
     #[serde(flatten)]
     pub origin: Origin,
     pub split: Option<String>,
+    pub subset: Option<String>,
     pub limit: Option<usize>,
     pub input: Option<MediaKind>,
     pub beats: BeatSource,

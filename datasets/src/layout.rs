@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use sectio_core::{Error, Result};
+use sectio_core::{Error, Repaired, Result};
 
-use crate::splits;
+use crate::annotations::shifted;
+use crate::{Annotations, MsafFile, read_annotations, splits};
 
 /// The extensions of annotation files, in lower case.
 pub const REFERENCE_EXTENSIONS: &[&str] = &["jams", "lab", "csv", "tsv", "txt", "json"];
-const MIDI_EXTENSIONS: &[&str] = &["mid", "midi", "kar", "rmi", "smf"];
+pub(crate) const MIDI_EXTENSIONS: &[&str] = &["mid", "midi", "kar", "rmi", "smf"];
 /// Also of codecs that cannot be decoded, so that such a track fails with its cause instead of going missing.
-const AUDIO_EXTENSIONS: &[&str] = &[
+pub(crate) const AUDIO_EXTENSIONS: &[&str] = &[
     "wav", "wave", "flac", "aif", "aiff", "aifc", "mp3", "mp2", "ogg", "oga", "opus", "m4a", "mp4", "aac", "caf",
     "mka", "mkv", "webm", "wma", "au", "ape", "wv",
 ];
@@ -21,19 +22,25 @@ const AUDIO_EXTENSIONS: &[&str] = &[
 #[derive(Clone, Debug)]
 pub struct Dataset {
     tracks: Vec<Track>,
+    passed_over: Vec<PathBuf>,
 }
 
 /// The files that share a name.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Track {
     /// The files' name without the extension.
     pub name: String,
     /// Its entry in `splits.csv`.
     pub split: Option<String>,
+    /// The part of the collection that it belongs to, such as SLMS's `tubb`; also from `splits.csv`.
+    pub subset: Option<String>,
+    /// The seconds that `offsets.csv` adds to its annotated times.
+    pub offset: Option<f64>,
     references: Vec<PathBuf>,
     audio: Vec<PathBuf>,
     midi: Vec<PathBuf>,
     features: BTreeMap<String, PathBuf>,
+    msaf: Option<PathBuf>,
 }
 
 impl Dataset {
@@ -52,8 +59,13 @@ impl Dataset {
         std::fs::read_dir(root).map_err(|cause| Error::io(root, cause).context("cannot open the dataset"))?;
 
         let mut tracks: BTreeMap<String, Track> = BTreeMap::new();
+        let mut passed_over = Vec::new();
         let mut add = |folder: &Path, extensions: &[&str], keep: &dyn Fn(&mut Track, PathBuf)| -> Result<()> {
-            for file in visible_entries(folder)?.into_iter().filter(|file| has_extension(file, extensions)) {
+            for file in visible_entries(folder)? {
+                if !has_extension(&file, extensions) {
+                    passed_over.push(file);
+                    continue;
+                }
                 let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
                 keep(tracks.entry(name.clone()).or_insert_with(|| Track { name, ..Track::default() }), file);
             }
@@ -62,21 +74,28 @@ impl Dataset {
         add(references, REFERENCE_EXTENSIONS, &|track, file| track.references.push(file))?;
         add(&root.join("audio"), AUDIO_EXTENSIONS, &|track, file| track.audio.push(file))?;
         add(&root.join("midi"), MIDI_EXTENSIONS, &|track, file| track.midi.push(file))?;
-        for folder in visible_entries(&root.join("features"))?.into_iter().filter(|entry| entry.is_dir()) {
+        add(&root.join("features"), &["json"], &|track, file| track.msaf = Some(file))?;
+        let feature_folders: Vec<PathBuf> =
+            visible_entries(&root.join("features"))?.into_iter().filter(|entry| entry.is_dir()).collect();
+        for folder in &feature_folders {
             let feature = folder.file_name().unwrap_or_default().to_string_lossy();
-            add(&folder, &["npz"], &|track, file| drop(track.features.insert(feature.to_string(), file)))?;
+            add(folder, &["npz"], &|track, file| drop(track.features.insert(feature.to_string(), file)))?;
         }
+        passed_over.retain(|entry| !feature_folders.contains(entry));
         if tracks.is_empty() {
             let message = "there are no tracks: a dataset has files directly in references/, audio/ or midi/";
             return Err(Error::malformed(message).in_file(root));
         }
 
         let mut tracks: Vec<Track> = tracks.into_values().collect();
-        let splits = root.join("splits.csv");
+        let (splits, offsets) = (root.join("splits.csv"), root.join("offsets.csv"));
         if splits.exists() {
-            splits::assign(&splits, &mut tracks).map_err(|error| error.in_file(&splits))?;
+            splits::assign_splits(&splits, &mut tracks).map_err(|error| error.in_file(&splits))?;
         }
-        Ok(Self { tracks })
+        if offsets.exists() {
+            splits::assign_offsets(&offsets, &mut tracks).map_err(|error| error.in_file(&offsets))?;
+        }
+        Ok(Self { tracks, passed_over })
     }
 
     /// Every name that has a reference or media, in order.
@@ -84,10 +103,16 @@ impl Dataset {
         &self.tracks
     }
 
-    /// The folders under `features/` that hold a track, in order.
-    pub fn feature_names(&self) -> Vec<&str> {
-        let names: BTreeSet<&str> =
-            self.tracks.iter().flat_map(|track| track.features.keys()).map(String::as_str).collect();
+    /// The files and subfolders in the dataset's folders that belong to no track.
+    pub fn passed_over(&self) -> &[PathBuf] {
+        &self.passed_over
+    }
+
+    /// In order: the folders under `features/` that hold a track, and the features in the first of MSAF's files.
+    pub fn feature_names(&self) -> Vec<String> {
+        let mut names: BTreeSet<String> = self.tracks.iter().flat_map(|track| track.features.keys()).cloned().collect();
+        let names_in = |path| Some(MsafFile::new(path).read().ok()?.frames.keys().cloned().collect::<Vec<_>>());
+        names.extend(self.tracks.iter().filter_map(Track::msaf_file).find_map(names_in).unwrap_or_default());
         names.into_iter().collect()
     }
 }
@@ -96,6 +121,21 @@ impl Track {
     /// Its annotation file; an error if there are several.
     pub fn reference(&self) -> Result<Option<&Path>> {
         only(&self.references)
+    }
+
+    /// What its annotation file says, moved by its offset.
+    pub fn annotations(&self) -> Result<Option<Repaired<Annotations>>> {
+        let Some(path) = self.reference()? else { return Ok(None) };
+        let mut annotations = read_annotations(path)?;
+        if let Some(offset) = self.offset {
+            annotations.value.shift(offset).map_err(|error| error.in_file(path))?;
+        }
+        Ok(Some(annotations))
+    }
+
+    /// Annotated times from elsewhere than its annotation file, moved by its offset.
+    pub fn shifted(&self, times: &[f64]) -> Vec<f64> {
+        shifted(times, self.offset.unwrap_or(0.0))
     }
 
     /// Its recording; an error if there are several.
@@ -112,6 +152,11 @@ impl Track {
     pub fn feature_files(&self) -> &BTreeMap<String, PathBuf> {
         &self.features
     }
+
+    /// The file in which MSAF keeps its features.
+    pub fn msaf_file(&self) -> Option<&Path> {
+        self.msaf.as_deref()
+    }
 }
 
 fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
@@ -123,7 +168,7 @@ fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
 }
 
 /// What a folder holds, in order, without hidden files, AppleDouble files and Office's locks. It need not exist.
-fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match std::fs::read_dir(folder) {
         Err(cause) if cause.kind() == ErrorKind::NotFound && !folder.is_symlink() => return Ok(Vec::new()),
         entries => entries.and_then(Iterator::collect::<std::io::Result<Vec<_>>>),
@@ -134,6 +179,6 @@ fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(entries.iter().map(std::fs::DirEntry::path).collect())
 }
 
-fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+pub(crate) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     file.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }

@@ -1,11 +1,10 @@
 //! The `[[datasets]]` of a manifest.
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use sectio_core::{Error, MediaKind, Result, unknown_name};
-use sectio_datasets::{Dataset, Track, demo};
+use sectio_core::{Error, MediaKind, Result};
+use sectio_datasets::{Dataset, Part, demo};
 
 use super::node::{Node, optional};
 use super::selection;
@@ -26,8 +25,8 @@ pub(super) fn read_all(list: Node) -> Result<Vec<PlannedDataset>> {
 }
 
 fn read(node: Node) -> Result<PlannedDataset> {
-    let [name, path, builtin, split, limit, input, beats, annotators] =
-        node.fields(["name", "path", "builtin", "split", "limit", "input", "beats", "annotators"])?;
+    let [name, path, builtin, split, subset, limit, input, beats, annotators] =
+        node.fields(["name", "path", "builtin", "split", "subset", "limit", "input", "beats", "annotators"])?;
     let (source, origin) = match (path, builtin) {
         (Some(path), None) => (path, Origin::Path(path.existing_path()?)),
         (None, Some(builtin)) => (builtin, generate(builtin)?),
@@ -41,8 +40,11 @@ fn read(node: Node) -> Result<PlannedDataset> {
     };
     let dataset = Dataset::open(root).map_err(|cause| source.error(cause))?;
     let mut tracks = dataset.tracks().to_vec();
+    if let Some(subset) = subset {
+        Part::Subset.keep(&mut tracks, &subset.read::<String>()?).map_err(|error| subset.blame(error))?;
+    }
     if let Some(split) = split {
-        keep_split(&mut tracks, &split.read::<String>()?).map_err(|error| split.blame(error))?;
+        Part::Split.keep(&mut tracks, &split.read::<String>()?).map_err(|error| split.blame(error))?;
     }
     let limit = optional::<NonZeroUsize>(limit)?.map(NonZeroUsize::get);
     tracks.truncate(limit.unwrap_or(usize::MAX));
@@ -54,6 +56,7 @@ fn read(node: Node) -> Result<PlannedDataset> {
     Ok(PlannedDataset {
         name: name.map_or(Ok(default_name), super::name)?,
         split: optional(split)?,
+        subset: optional(subset)?,
         limit,
         input: input.map(|input| input.one_of(&MediaKind::ALL.map(|kind| (kind.as_str(), kind)))).transpose()?,
         beats: beats.map_or(Ok(BeatSource::Estimated), |beats| beats.one_of(&beat_sources))?,
@@ -61,7 +64,7 @@ fn read(node: Node) -> Result<PlannedDataset> {
             selection(node, &[("all", Selection::All), ("first", Selection::First)])
         })?,
         tracks,
-        stored_features: dataset.feature_names().into_iter().map(|name| name.to_string()).collect(),
+        stored_features: dataset.feature_names(),
         origin,
     })
 }
@@ -71,13 +74,4 @@ fn generate(builtin: Node) -> Result<Origin> {
     let folder = tempfile::tempdir().map_err(|cause| Error::io(std::env::temp_dir(), cause))?;
     write(folder.path())?;
     Ok(Origin::Builtin(builtin.read()?, folder))
-}
-
-fn keep_split(tracks: &mut Vec<Track>, split: &str) -> Result<()> {
-    let known: BTreeSet<&str> = tracks.iter().filter_map(|track| track.split.as_deref()).collect();
-    if !known.contains(split) {
-        return Err(unknown_name("split", split, known).context("splits.csv"));
-    }
-    tracks.retain(|track| track.split.as_deref() == Some(split));
-    Ok(())
 }

@@ -5,17 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sectio_core::{Error, Hierarchy, MediaKind, Piece, Repair, Repaired, Result, Rhythm, Score, Segmentation};
-use sectio_datasets::{Annotations, read_annotations};
+use sectio_datasets::{Annotations, MsafFile, check_length};
 use sectio_features::{Recording, midi};
 
 use super::track::TrackRun;
 use crate::cache::Key;
 use crate::plan::BeatSource;
 use crate::{Beats, Media, Music};
-
-/// A reference that is further than both of these from the music's length describes another recording.
-const LENGTH_TOLERANCE_SECONDS: f64 = 10.0;
-const LENGTH_TOLERANCE_SHARE: f64 = 0.2;
 
 /// The music, and what it is scored against.
 pub(super) struct Inputs {
@@ -63,30 +59,49 @@ impl FileLog {
 
 impl TrackRun<'_> {
     pub(super) fn open(&self, log: &mut FileLog) -> Result<Inputs> {
-        let reference = self.track.reference()?.map(|path| log.read("reference", path, |path| read_annotations(path)));
+        let reference = self.track.reference()?.zip(self.track.annotations()?);
+        let reference = reference.map(|(path, annotations)| log.read("reference", path, |_| Ok(annotations)));
         let annotations = reference.transpose()?;
         let score =
             self.track.midi()?.map(|path| log.read("midi", path, |path| midi::read(path))).transpose()?.map(Arc::new);
-        let annotated = annotations.as_ref().and_then(|annotations| annotations.rhythm.as_ref());
-        let rhythm = known_rhythm(annotated, score.as_ref().and_then(|score| score.rhythm.as_ref()));
+        let msaf = self.track.msaf_file().map(|path| Arc::new(MsafFile::new(path)));
+        let annotated = self.annotated_rhythm(annotations.as_ref(), msaf.as_deref())?;
+        let rhythm = known_rhythm(annotated.as_ref(), score.as_ref().and_then(|score| score.rhythm.as_ref()));
         let span = inner_span(self.plan.evaluation.edge_quarters, score.as_deref(), &rhythm.beats)?;
         let bars = rhythm.bars.clone();
 
-        let music = self.music(score, rhythm, log)?;
+        let music = self.music(score, msaf, rhythm, log)?;
         let targets = annotations.map_or(Vec::new(), |annotations| self.targets(&annotations));
         let duration = music.duration()?;
-        targets.iter().try_for_each(|target| check_length(target, duration))?;
+        targets.iter().try_for_each(|target| check_length(&target.annotator, &target.sections, duration))?;
         Ok(Inputs { music: Arc::new(music), targets, bars, span })
     }
 
-    fn music(&self, score: Option<Arc<Score>>, known: Rhythm, log: &mut FileLog) -> Result<Music> {
+    /// The reference's beats and bars, else the beats in MSAF's file, which is large and read only if they are used.
+    fn annotated_rhythm(&self, annotations: Option<&Annotations>, msaf: Option<&MsafFile>) -> Result<Option<Rhythm>> {
+        let is_used = self.dataset.beats == BeatSource::Reference || self.plan.evaluation.edge_quarters > 0.0;
+        match (annotations.and_then(|annotations| annotations.rhythm.clone()), msaf) {
+            (None, Some(msaf)) if is_used => {
+                Ok(Some(Rhythm { beats: self.track.shifted(&msaf.read()?.annotated_beats), bars: Vec::new() }))
+            }
+            (rhythm, _) => Ok(rhythm),
+        }
+    }
+
+    fn music(
+        &self,
+        score: Option<Arc<Score>>,
+        msaf: Option<Arc<MsafFile>>,
+        known: Rhythm,
+        log: &mut FileLog,
+    ) -> Result<Music> {
         let allows = |kind| self.dataset.input.is_none_or(|wanted| wanted == kind);
         let stored = self.track.feature_files();
         let audio = if allows(MediaKind::Audio) { self.track.audio()? } else { None };
         let (media, media_key) = match (audio, score) {
             (Some(path), _) => (Media::Audio(Recording::open(path)), Some(log.hash("audio", path)?)),
             (_, Some(score)) if allows(MediaKind::Midi) => (Media::Midi(score), log.hashes.get("midi").copied()),
-            _ if allows(MediaKind::Features) && !stored.is_empty() => (Media::Features, None),
+            _ if allows(MediaKind::Features) && (msaf.is_some() || !stored.is_empty()) => (Media::Features, None),
             _ => {
                 let wanted = self.dataset.input.map_or("audio, MIDI or features", MediaKind::as_str);
                 return Err(Error::not_applicable(format!("the track has no {wanted}")));
@@ -94,10 +109,11 @@ impl TrackRun<'_> {
         };
         let stored_keys = stored.iter().map(|(id, path)| Ok((id, log.hash(&format!("features/{id}"), path)?)));
         let stored_keys: Vec<_> = stored_keys.collect::<Result<_>>()?;
+        let msaf_key = self.track.msaf_file().map(|path| log.hash("features", path)).transpose()?;
         let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
         let music = Music::new(media, &self.plan.registry).with_beats(beats).with_stored_features(stored.clone());
-        let content = Key::of(&(music.media(), media_key, stored_keys));
-        let music = music.cached(Arc::clone(self.cache), content);
+        let content = Key::of(&(music.media(), media_key, stored_keys, msaf_key));
+        let music = music.with_msaf_features(msaf).cached(Arc::clone(self.cache), content);
         if let Some(path) = audio {
             log.list(path, &music.audio_repairs()?);
         }
@@ -144,15 +160,4 @@ fn inner_span(edge: f64, score: Option<&Score>, beats: &[f64]) -> Result<Option<
         .ok_or_else(|| Error::not_applicable("`edge_quarters` needs MIDI or annotated beats"))?;
     let edge = (edge as usize).min(last);
     Ok(Some((beats[edge], beats[last - edge])))
-}
-
-fn check_length(target: &Target, duration: f64) -> Result<()> {
-    let end = target.sections.end();
-    if (end - duration).abs() > LENGTH_TOLERANCE_SECONDS.max(LENGTH_TOLERANCE_SHARE * duration) {
-        return Err(Error::malformed(format!(
-            "the reference by `{}` lasts {end:.1} s but the music {duration:.1} s, so it probably describes another recording",
-            target.annotator
-        )));
-    }
-    Ok(())
 }
