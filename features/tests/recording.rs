@@ -67,6 +67,46 @@ fn a_file_from_a_pipe_is_read_to_its_end() {
 }
 
 #[test]
+fn rf64_ends_where_its_own_size_says() {
+    let folder = tempdir().unwrap();
+    let path = write_wav(folder.path().join("a.wav"), &click(8000), 8000, 1);
+    state_size(&path, u32::MAX);
+    let wave = std::fs::read(&path).unwrap();
+    let sizes = [0, 32_000, 8000].map(u64::to_le_bytes).concat();
+    let rf64 = [b"RF64", &wave[4..12], b"ds64\x1c\0\0\0", &sizes, &[0; 4], &wave[12..], b"JUNK\0\0\0\0"].concat();
+    std::fs::write(&path, &rf64).unwrap();
+    assert_eq!(Recording::open(&path).duration().unwrap(), 1.0);
+    std::fs::write(&path, &rf64[..20_000]).unwrap();
+    assert!(Recording::open(&path).duration().unwrap_err().to_string().contains("cut off"));
+}
+
+#[test]
+fn aiff_from_a_pipe_is_read_to_its_end() {
+    let folder = tempdir().unwrap();
+    let mono_at_8_khz = b"AIFFCOMM\0\0\0\x12\0\x01\0\0\0\0\0\x10\x40\x0b\xfa\0\0\0\0\0\0\0";
+    for placeholder in [0u32, 0x7f00_0050].map(u32::to_be_bytes) {
+        let aiff = [&b"FORM"[..], &placeholder, mono_at_8_khz, b"SSND", &placeholder, &[0; 8 + 16_000]].concat();
+        std::fs::write(folder.path().join("a.aiff"), aiff).unwrap();
+        assert_eq!(Recording::open(folder.path().join("a.aiff")).duration().unwrap(), 1.0);
+    }
+}
+
+#[test]
+fn an_mp3_without_a_length_may_not_stop_in_mid_frame() {
+    let folder = tempdir().unwrap();
+    let silent_frame = [&[0xFF, 0xFB, 0x94, 0xC0][..], &[0; 380]].concat();
+    let (whole, tag) = (silent_frame.repeat(50), [&b"TAG"[..], &[0; 125]].concat());
+    let cut = &whole[..whole.len() - 300];
+    for (bytes, is_read) in [(whole.clone(), true), (cut.to_vec(), false), ([cut, &tag].concat(), true)] {
+        std::fs::write(folder.path().join("a.mp3"), bytes).unwrap();
+        match Recording::open(folder.path().join("a.mp3")).duration() {
+            Ok(_) => assert!(is_read),
+            Err(error) => assert!(!is_read && error.to_string().contains("cut off"), "{error}"),
+        }
+    }
+}
+
+#[test]
 fn a_bad_file_is_refused_with_its_name_and_the_cause() {
     let folder = tempdir().unwrap();
     let at = |name: &str| folder.path().join(name);

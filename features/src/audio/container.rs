@@ -14,6 +14,7 @@ use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Duration;
 
+use super::mend::{PLACEHOLDER_BYTES, mended};
 use super::mpeg::FrameFilter;
 use super::{check_length, check_rate, mp4};
 
@@ -21,8 +22,6 @@ const HOW_TO_CONVERT: &str = "convert it, for example with `ffmpeg -i FILE conve
 /// The samples that the usual encoders put before the sound, for files that do not say.
 const USUAL_MP3_DELAY: u32 = 1105;
 const USUAL_AAC_DELAY: u32 = 1024;
-/// A program that writes WAV to a pipe cannot know the size, and states about 2 GiB or more.
-const PLACEHOLDER_BYTES: u64 = 0x7e00_0000;
 
 /// The audio track of a file.
 pub(super) struct Container {
@@ -58,7 +57,7 @@ impl Container {
         if file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
             return Err(Error::malformed("the file is empty"));
         }
-        let stream = MediaSourceStream::new(Box::new(file), Default::default());
+        let stream = MediaSourceStream::new(mended(file).map_err(|cause| explain(cause.into()))?, Default::default());
         let probed =
             symphonia::default::get_probe().probe(&Default::default(), stream, Default::default(), Default::default());
         let reader = probed.map_err(|cause| match cause {
@@ -114,6 +113,17 @@ impl Container {
     /// How long a packet lasts.
     pub(super) fn seconds_in(&self, packet: &Packet) -> f64 {
         self.seconds(packet.dur.get())
+    }
+
+    /// Refuses an MP3 that stops in mid-frame, which is the only sign of a cut where no length is stated.
+    pub(super) fn check_end(&self, path: &Path) -> Result<()> {
+        let has_no_length = self.is(FORMAT_ID_MP3) && self.track.delay.is_none();
+        if has_no_length && self.frames.stops_in_mid_frame(path).map_err(|cause| Error::io(path, cause))? {
+            return Err(Error::malformed(format!(
+                "the file is cut off in the middle of a frame; to use what is there, {HOW_TO_CONVERT}"
+            )));
+        }
+        Ok(())
     }
 
     /// The length of the sound, given how long its packets lasted after the delay. An error if that is too short.

@@ -34,6 +34,7 @@ pub(super) fn decode(path: &Path, rate: u32) -> Result<Signal> {
         let sounds: Vec<_> = round.into_par_iter().map(|batch| batch.decode(&container)).collect();
         sounds.into_iter().try_for_each(|sound| stream.push(&sound?))?;
     }
+    container.check_end(path)?;
     stream.finish(&container)
 }
 

@@ -2,6 +2,7 @@
 
 mod container;
 mod decode;
+mod mend;
 mod mp4;
 mod mpeg;
 mod resample;

@@ -2,6 +2,10 @@
 //!
 //! Symphonia takes any frame header at its word, and a picture in a tag after or amid the sound holds hundreds.
 
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
 use sectio_core::Result;
 use symphonia::core::errors::Error::ResetRequired;
 
@@ -9,6 +13,9 @@ use super::container::explain;
 
 /// So many frames in a row of one other format are no accident.
 const CONVINCING_RUN: usize = 8;
+/// More than two frames.
+const TAIL_BYTES: u64 = 8192;
+const ID3V1_BYTES: usize = 128;
 
 /// A frame's MPEG version and layer, its sample rate, and whether it is mono.
 type Format = (u8, u8, bool);
@@ -19,12 +26,14 @@ pub(super) struct FrameFilter {
     first: Option<Format>,
     last: Option<Format>,
     run: usize,
+    last_frame: Vec<u8>,
 }
 
 impl FrameFilter {
     /// Whether the next frame is sound: it and the one before it have the format of the first.
     pub(super) fn accepts(&mut self, frame: &[u8]) -> Result<bool> {
         let &[_, kind, rates, mode, ..] = frame else { return Ok(false) };
+        frame.clone_into(&mut self.last_frame);
         let format = (kind & 0b1_1110, rates & 0b1100, mode >> 6 == 0b11);
         let repeats = self.last.replace(format).is_none_or(|last| last == format);
         self.run = if repeats { self.run + 1 } else { 1 };
@@ -32,5 +41,17 @@ impl FrameFilter {
             false if self.run >= CONVINCING_RUN => Err(explain(ResetRequired)),
             is_usual => Ok(is_usual && repeats),
         }
+    }
+
+    /// Whether the start of another frame follows the last whole one. A closing tag shows that nothing was lost.
+    pub(super) fn stops_in_mid_frame(&self, path: &Path) -> io::Result<bool> {
+        let (mut file, mut tail) = (File::open(path)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+        file.read_to_end(&mut tail)?;
+        let Some(sync) = self.last_frame.first_chunk::<2>() else { return Ok(false) };
+        let last = tail.windows(self.last_frame.len()).rposition(|bytes| bytes == self.last_frame);
+        let is_followed = last.is_some_and(|start| tail[start + self.last_frame.len()..].starts_with(sync));
+        let is_closed = tail.last_chunk::<ID3V1_BYTES>().is_some_and(|tag| tag.starts_with(b"TAG"));
+        Ok(is_followed && !is_closed)
     }
 }

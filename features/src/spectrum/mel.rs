@@ -7,10 +7,12 @@ use ndarray::Array2;
 use rayon::prelude::*;
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex32;
-use sectio_core::{Audio, Result};
+use sectio_core::{Audio, Error, Result};
 
 use super::{blank_frames, excerpt, hann};
 
+/// Frames × `n_fft`, which is what the transforms cost.
+const MOST_FRAMED_SAMPLES: u64 = 1 << 34;
 const FRAMES_PER_TASK: usize = 128;
 /// Weights come in groups of this many, to fill vector registers.
 const LANES: usize = 8;
@@ -40,6 +42,13 @@ impl MelSpectrogram {
 
     /// Each frame's spectrum is reduced to bands at once, so the full spectrogram never exists.
     fn compute(&self, samples: &[f32]) -> Result<Array2<f32>> {
+        let (frames, n_fft) = (samples.len() / self.hop, self.n_fft);
+        if frames as u64 * n_fft as u64 > MOST_FRAMED_SAMPLES {
+            return Err(Error::over_limit(format!(
+                "{frames} frames of {n_fft} samples are over the limit of {MOST_FRAMED_SAMPLES}; \
+                 raise `hop` or lower `n_fft`"
+            )));
+        }
         let (window, bands) = (hann(self.n_fft), self.filters());
         let fft = RealFftPlanner::new().plan_fft_forward(self.n_fft);
         let mut mel = blank_frames(samples, self.hop, self.bands)?;
