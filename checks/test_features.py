@@ -84,6 +84,12 @@ def test_cqt_and_chroma_follow_librosas(features, recording):
     assert_correlated(features(path, "tonnetz")["features"], librosa.feature.tonnetz(chroma=chroma), sounding)
 
 
+@pytest.mark.parametrize(("feature", "window"), [("tempogram", 192), ("tempogram:window=385", 385)])
+def test_the_tempogram_equals_librosas(features, recording, feature, window):
+    path, samples = recording
+    assert_close(features(path, feature)["features"], librosa.feature.tempogram(y=samples, win_length=window))
+
+
 def test_the_settings_of_the_2016_paper(features, recording, tmp_path):
     samples = librosa.resample(recording[1], orig_sr=RATE, target_sr=11025)
     path, common = wav(tmp_path / "slow.wav", samples, 11025), {"y": samples, "sr": 11025, "hop_length": 512}
@@ -155,6 +161,7 @@ def assert_clicks_in_place(ours):
         ("a.wav", "-ar 192000 -ac 2 -c:a pcm_s24le"),
         ("a.wav", "-ar 44101 -c:a pcm_u8"),
         ("a.wav", "-ar 96000 -ac 8 -c:a pcm_f32le"),
+        ("a.wav", "-ar 96000 -ac 2 -rf64 always"),
         ("a.flac", "-ar 44100 -ac 2"),
         ("a.flac", "-ar 88200 -ac 6"),
         ("a.aiff", "-ar 44100 -ac 2"),
@@ -196,7 +203,7 @@ def test_cover_art_is_passed_over(features, clicks, tmp_path, extension):
     assert_clicks_in_place(features(with_cover(clicks, tmp_path / f"a.{extension}"), FINE_FRAMES))
 
 
-@pytest.mark.parametrize("container", ["wav", "flac", "mp3", "ogg"])
+@pytest.mark.parametrize("container", ["wav", "aiff", "flac", "mp3", "ogg"])
 def test_a_file_from_a_pipe_has_no_length_but_is_read(features, clicks, tmp_path, container):
     path = tmp_path / f"piped.{container}"
     path.write_bytes(ffmpeg("-i", clicks, "-f", container, "-"))
@@ -231,10 +238,13 @@ def refusal(program, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("extension", ["wav", "flac", "aiff", "mp3", "ogg", "m4a"])
-def test_a_cut_off_file_is_refused(refusal, clicks, tmp_path, extension):
+@pytest.mark.parametrize(
+    "encoding", ["wav", "wav -rf64 always", "flac", "aiff", "mp3", "mp3 -write_xing 0", "ogg", "m4a", "aac"]
+)
+def test_a_cut_off_file_is_refused(refusal, clicks, tmp_path, encoding):
+    extension, *options = encoding.split()
     path = tmp_path / f"a.{extension}"
-    ffmpeg("-i", clicks, path)
+    ffmpeg("-i", clicks, *options, path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     assert "cut off" in refusal(path)
 

@@ -11,13 +11,14 @@ mod tempo;
 
 use sectio_core::{Audio, Result, Rhythm, Score};
 
-use self::onsets::Onsets;
+pub(crate) use self::notes::onset_envelope;
+pub(crate) use self::onsets::Onsets;
 use crate::audio::STANDARD_RATE;
 use crate::pcp::Pcp;
 use crate::spectrum::HOP;
 
 /// Envelopes and pitches have the frames of the default spectrograms.
-const FRAMES_PER_SECOND: f64 = STANDARD_RATE as f64 / HOP as f64;
+pub(crate) const FRAMES_PER_SECOND: f64 = STANDARD_RATE as f64 / HOP as f64;
 /// In decibels. Noise flickers by about half of this, and so do the partials of a steady tone.
 const LEAST_ONSET: f32 = 0.7;
 
@@ -39,7 +40,7 @@ pub fn estimate_bars(audio: &dyn Audio, beats: &[f64]) -> Result<Vec<f64>> {
 
 /// The beats and bars of notes, from their times in seconds alone. Both are empty when there is no beat.
 pub fn estimate_rhythm(score: &Score) -> Result<Rhythm> {
-    let envelope = notes::onset_envelope(score)?;
+    let envelope = onset_envelope(score)?;
     let Some(beats) = beats::track(&envelope, 0.0) else { return Ok(Rhythm::default()) };
     let bars = bars::find(&beats, notes::semitones(score, envelope.len()).view(), &envelope);
     Ok(Rhythm { beats, bars })

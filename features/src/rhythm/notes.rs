@@ -11,7 +11,7 @@ const LOWEST_KEY: usize = 24;
 const KEYS: usize = 84;
 
 /// How much starts in each frame. Long notes weigh more, since they tend to fall on beats.
-pub(super) fn onset_envelope(score: &Score) -> Result<Vec<f32>> {
+pub(crate) fn onset_envelope(score: &Score) -> Result<Vec<f32>> {
     if score.duration > MOST_HOURS * 3600.0 {
         return Err(Error::over_limit(format!(
             "beats are estimated for at most {MOST_HOURS} hours; give them instead"
