@@ -10,6 +10,9 @@ use ndarray_npy::{NpzReader, NpzWriter, ReadDataError, ReadableElement};
 use sectio_core::{Error, ErrorKind, Features, Result};
 
 const MAX_VALUES: usize = 100_000_000;
+const MAX_HOURS: f64 = 24.0;
+/// Methods lay out a row for each step of their grid, however few rows the file has.
+const MAX_SECONDS_BY_DIMENSIONS: f64 = 25_000_000.0;
 
 /// Reads the arrays `features` (rows × dimensions) and `times` (the start of each row, in seconds).
 ///
@@ -49,6 +52,12 @@ fn features_in(file: File) -> Result<Features> {
             return Err(Error::malformed(message));
         }
     };
+    if end > MAX_HOURS * 3600.0 || end * dimensions as f64 > MAX_SECONDS_BY_DIMENSIONS {
+        return Err(Error::over_limit(format!(
+            "the features have {dimensions} dimensions and last {end:.0} s, but the limits are {MAX_HOURS} hours and \
+             {MAX_SECONDS_BY_DIMENSIONS} seconds × dimensions; `times` is in seconds"
+        )));
+    }
     times.truncate(rows);
     let values = values.iter().map(|value| value.0 as f32).collect();
     Features::new(Array2::from_shape_vec((rows, dimensions), values).map_err(Error::malformed)?, times, end)

@@ -18,7 +18,7 @@ pub(super) fn gather(document: &Document, repairs: &mut Vec<Repair>) -> Result<V
     let mut levels_by_name: BTreeMap<String, Vec<AnnotatedLevel>> = BTreeMap::new();
     for (annotation, name) in annotations.iter().zip(names(&annotations)) {
         let part = format!("{} of {name}", annotation.namespace);
-        let levels = levels_of(&annotation.namespace, document.observations(annotation)?, &part, repairs)?;
+        let levels = levels_of(document, annotation, &part, repairs)?;
         if levels.is_empty() {
             repairs.push(Repair::new(part, "an empty annotation was left out"));
         } else {
@@ -31,15 +31,16 @@ pub(super) fn gather(document: &Document, repairs: &mut Vec<Repair>) -> Result<V
     Ok(levels_by_name.into_iter().map(|(name, levels)| annotator(name, levels)).collect())
 }
 
-fn levels_of(
-    namespace: &str,
-    observations: Vec<Observation>,
+fn levels_of<'a>(
+    document: &Document<'a>,
+    annotation: &Annotation<'a>,
     part: &str,
     repairs: &mut Vec<Repair>,
 ) -> Result<Vec<AnnotatedLevel>> {
     let mut spans_by_level: BTreeMap<Option<u64>, Vec<Span>> = BTreeMap::new();
-    for Observation { time, duration, value } in observations {
-        let place = Place::Within(part, time);
+    let namespace = annotation.namespace.as_str();
+    for (index, Observation { time, duration, value }) in document.observations(annotation)?.into_iter().enumerate() {
+        let place = Place::Within(part, time, document.item(annotation, index));
         let (level, label) = if namespace == MULTI_SEGMENT {
             let level = value["level"].as_u64().ok_or_else(|| place.error("the segment has no level from 0 up"))?;
             (Some(level), &value["label"])

@@ -9,6 +9,9 @@ use crate::text::Row;
 const POSITION: &[&str] =
     &["position", "beatposition", "beatinbar", "beatnumber", "beat", "downbeat", "label", "value"];
 
+/// No music is this fast, and grids grow with the number of beats.
+const MAX_BEATS_PER_MINUTE: f64 = 1200.0;
+
 pub(super) struct Beat<'a> {
     pub time: f64,
     /// The place in the bar, where 1 is the downbeat.
@@ -61,6 +64,11 @@ pub(super) fn rhythm(mut beats: Vec<Beat>, repairs: &mut Vec<Repair>) -> Result<
     }
     if rhythm.beats.len() < 2 {
         return Err(Error::malformed("there are fewer than two beats"));
+    }
+    let too_close = rhythm.beats.windows(2).filter(|pair| pair[1] - pair[0] < 60.0 / MAX_BEATS_PER_MINUTE);
+    if too_close.count() * 2 >= rhythm.beats.len() {
+        let message = format!("most beats come faster than {MAX_BEATS_PER_MINUTE} a minute; times are in seconds");
+        return Err(Error::over_limit(message));
     }
     // Beats that are merely numbered from 1, or all marked 1, say nothing of bars.
     if rhythm.bars.len() < 2 || rhythm.bars.len() == rhythm.beats.len() {

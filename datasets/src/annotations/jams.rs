@@ -42,6 +42,22 @@ struct Dense {
     value: Vec<Value>,
 }
 
+/// An item of a list in a JSON file. Its line is sought only if there is an error to report.
+#[derive(Clone, Copy)]
+pub(super) struct Item<'a> {
+    pub text: &'a str,
+    /// A part of the text.
+    pub list: &'a RawValue,
+    pub index: usize,
+}
+
+impl Item<'_> {
+    pub(super) fn line(self) -> usize {
+        let items: Vec<&RawValue> = serde_json::from_str(self.list.get()).unwrap_or_default();
+        1 + lines_before(items.get(self.index).unwrap_or(&self.list), self.text)
+    }
+}
+
 impl Annotation<'_> {
     pub(super) fn annotator(&self) -> Option<String> {
         let annotator = &self.annotation_metadata["annotator"];
@@ -61,18 +77,21 @@ impl<'a> Document<'a> {
         Ok(root.annotations.map(|annotations| Self { text, annotations }))
     }
 
-    pub(super) fn observations(&self, annotation: &Annotation) -> Result<Vec<Observation>> {
+    /// Where one of an annotation's observations stands.
+    pub(super) fn item(&self, annotation: &Annotation<'a>, index: usize) -> Item<'a> {
+        Item { text: self.text, list: annotation.data, index }
+    }
+
+    pub(super) fn observations(&self, annotation: &Annotation<'a>) -> Result<Vec<Observation>> {
         let data = annotation.data.get();
-        let in_place = |cause| {
-            let offset = data.as_ptr().addr() - self.text.as_ptr().addr();
-            json_error(&cause, self.text[..offset].matches('\n').count())
-        };
+        let in_place = |cause| json_error(&cause, lines_before(annotation.data, self.text));
         if !data.starts_with('{') {
             return serde_json::from_str(data).map_err(in_place);
         }
         let Dense { time, duration, value } = serde_json::from_str(data).map_err(in_place)?;
         if time.len() != duration.len() || time.len() != value.len() {
-            return Err(Error::malformed(format!("the lists of `{}` differ in length", annotation.namespace)));
+            let error = Error::malformed(format!("the lists of `{}` differ in length", annotation.namespace));
+            return Err(error.at_line(self.item(annotation, 0).line()));
         }
         let fields = time.into_iter().zip(duration).zip(value);
         Ok(fields.map(|((time, duration), value)| Observation { time, duration, value }).collect())
@@ -83,11 +102,11 @@ impl<'a> Document<'a> {
         let is_beats = |annotation: &&Annotation| matches!(&*annotation.namespace, "beat" | "beat_position");
         let mut found = Vec::new();
         for annotation in self.annotations.iter().filter(is_beats) {
-            let beat = |Observation { time, value, .. }| {
+            let beat = |(index, Observation { time, value, .. })| {
                 let position = value.as_f64().or(value["position"].as_f64());
-                Beat { time, position, place: Place::Within("beats", time) }
+                Beat { time, position, place: Place::Within("beats", time, self.item(annotation, index)) }
             };
-            let beats: Vec<Beat> = self.observations(annotation)?.into_iter().map(beat).collect();
+            let beats: Vec<Beat> = self.observations(annotation)?.into_iter().enumerate().map(beat).collect();
             if !beats.is_empty() {
                 found.push((annotation.annotator(), beats::rhythm(beats, repairs)?));
             }
@@ -95,6 +114,11 @@ impl<'a> Document<'a> {
         let first = found.into_iter().min_by_key(|(name, rhythm)| (rhythm.bars.is_empty(), name.clone()));
         Ok(first.map(|(_, rhythm)| rhythm))
     }
+}
+
+/// The line ends in `text` before a part of it.
+pub(super) fn lines_before(part: &RawValue, text: &str) -> usize {
+    text[..part.get().as_ptr().addr() - text.as_ptr().addr()].matches('\n').count()
 }
 
 /// A string, number or truth value as text; empty for anything else.
@@ -107,14 +131,14 @@ pub(super) fn scalar_text(value: &Value) -> String {
 }
 
 /// An error in JSON that starts below `lines_before` lines of its file.
-pub(super) fn json_error(cause: &serde_json::Error, lines_before: usize) -> Error {
+pub(crate) fn json_error(cause: &serde_json::Error, lines_before: usize) -> Error {
     let message = cause.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
     Error::malformed(format!("cannot read the JSON: {message}")).at_line(lines_before + cause.line())
 }
 
 /// The text with `null` for the bare `NaN` and `Infinity` that Python writes.
-pub(super) fn legal_json(text: &str) -> Cow<'_, str> {
+pub(crate) fn legal_json(text: &str) -> Cow<'_, str> {
     const ILLEGAL: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
     if !ILLEGAL.iter().any(|word| text.contains(word)) {
         return Cow::Borrowed(text);

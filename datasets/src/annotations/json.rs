@@ -2,8 +2,9 @@
 
 use sectio_core::{Error, Estimate, Repair, Result, SectionName, Segmentation};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
-use super::jams::json_error;
+use super::jams::{Item, json_error, lines_before};
 use super::spans::{self, Place, Span};
 use super::{AnnotatedLevel, Annotator, OPEN, UNNAMED};
 
@@ -19,10 +20,10 @@ struct Head {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Body {
-    sections: Vec<Section>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    levels: Vec<Vec<Section>>,
+struct Body<List> {
+    sections: List,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    levels: Vec<List>,
 }
 
 /// A segment with all that an estimate says of it.
@@ -71,7 +72,7 @@ pub(super) fn write(estimate: &Estimate) -> String {
         #[serde(flatten)]
         head: Head,
         #[serde(flatten)]
-        body: Body,
+        body: Body<Vec<Section>>,
     }
     let levels = estimate.hierarchy.iter().flat_map(|hierarchy| hierarchy.levels()).map(Section::bare).collect();
     let head = Head { format: FORMAT.to_owned(), version: VERSION.into() };
@@ -89,20 +90,23 @@ pub(super) fn parse(text: &str, repairs: &mut Vec<Repair>) -> Result<Annotator> 
     }
     let Body { sections, levels } = serde_json::from_str(text).map_err(|cause| json_error(&cause, 0))?;
 
-    let join = |sections: &[Section], part: &str, label: fn(&Section) -> &str, repairs: &mut Vec<Repair>| {
-        let span = |each: &Section| Span {
+    let read = |list: &RawValue| -> Result<Vec<Section>> {
+        serde_json::from_str(list.get()).map_err(|cause| json_error(&cause, lines_before(list, text)))
+    };
+    let join = |list: &RawValue, part: &str, label: fn(&Section) -> &str, repairs: &mut Vec<Repair>| {
+        let span = |(index, each): (usize, &Section)| Span {
             start: each.start,
             end: each.end,
             label: label(each).to_owned(),
-            place: Place::Within(part, each.start),
+            place: Place::Within(part, each.start, Item { text, list, index }),
         };
-        spans::join(sections.iter().map(span).collect(), repairs)
+        spans::join(read(list)?.iter().enumerate().map(span).collect(), repairs)
     };
-    let mut all = vec![AnnotatedLevel::new(OPEN, join(&sections, "sections", |each| &each.label, repairs)?)];
-    for (number, level) in levels.iter().enumerate() {
+    let mut all = vec![AnnotatedLevel::new(OPEN, join(sections, "sections", |each| &each.label, repairs)?)];
+    for (number, level) in levels.into_iter().enumerate() {
         all.push(AnnotatedLevel::new(number, join(level, &format!("level {number}"), |each| &each.label, repairs)?));
     }
-    let has_names = sections.iter().any(|each| each.name.is_some());
-    let names = || join(&sections, "sections", |each| each.name.map_or("", SectionName::as_str), &mut Vec::new());
+    let has_names = read(sections)?.iter().any(|each| each.name.is_some());
+    let names = || join(sections, "sections", |each| each.name.map_or("", SectionName::as_str), &mut Vec::new());
     Ok(Annotator { name: UNNAMED.to_owned(), levels: all, functions: has_names.then(names).transpose()? })
 }

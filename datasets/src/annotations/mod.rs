@@ -5,14 +5,20 @@ mod beats;
 mod delimited;
 mod jams;
 mod json;
+mod shift;
 mod spans;
 mod timed_table;
 mod write;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use sectio_core::{Error, Hierarchy, Repair, Repaired, Result, Rhythm, Segmentation};
 
+pub(crate) use self::jams::{json_error, legal_json};
+pub(crate) use self::shift::shifted;
+pub(crate) use self::spans::join_lines;
+pub(crate) use self::write::JAMS_VERSION;
 pub use self::write::{EstimateFormat, NamedEstimate, estimate_to_text, estimates_to_jams};
 use crate::text::read_text;
 
@@ -23,6 +29,12 @@ const OPEN: &str = "open";
 const UPPER: &str = "upper";
 const LOWER: &str = "lower";
 const FUNCTION: &str = "function";
+/// The metrics of hierarchies take time in proportion to the squares of these.
+const MAX_LEVELS: usize = 64;
+const MAX_HIERARCHY_BOUNDARIES: usize = 20_000;
+/// A reference that is further than both of these from the music's length describes another recording.
+const LENGTH_TOLERANCE_SECONDS: f64 = 10.0;
+const LENGTH_TOLERANCE_SHARE: f64 = 0.2;
 
 /// All that one file says about a piece.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,11 +88,40 @@ impl Annotator {
             (levels.len() >= 2).then(|| Hierarchy::new(levels.into_iter().cloned().collect()).ok())?
         })
     }
+
+    fn check_size(&self) -> Result<()> {
+        let refuse = |what: String| Err(Error::over_limit(format!("`{}` has {what}; keep fewer levels", self.name)));
+        if self.levels.len() > MAX_LEVELS {
+            return refuse(format!("{} levels, but the limit is {MAX_LEVELS}", self.levels.len()));
+        }
+        let Some(hierarchy) = self.hierarchy() else { return Ok(()) };
+        let times = hierarchy.levels().iter().flat_map(Segmentation::boundaries);
+        match times.map(|time| time.to_bits()).collect::<HashSet<_>>().len() {
+            ..=MAX_HIERARCHY_BOUNDARIES => Ok(()),
+            count => refuse(format!("a hierarchy of {count} boundaries, but the limit is {MAX_HIERARCHY_BOUNDARIES}")),
+        }
+    }
+}
+
+/// Refuses an annotator's sections if they end far from the end of music that lasts `duration`.
+pub fn check_length(annotator: &str, sections: &Segmentation, duration: f64) -> Result<()> {
+    let end = sections.end();
+    if (end - duration).abs() > LENGTH_TOLERANCE_SECONDS.max(LENGTH_TOLERANCE_SHARE * duration) {
+        return Err(Error::malformed(format!(
+            "the reference by `{annotator}` lasts {end:.1} s but the music {duration:.1} s, so it probably describes \
+             another recording; if it is only shifted, give the offset in offsets.csv"
+        )));
+    }
+    Ok(())
 }
 
 /// Reads the sections in a JAMS file, a table of text (.lab, .csv, .txt) or sectio's JSON. The content tells which.
 pub fn read_annotations(path: impl AsRef<Path>) -> Result<Repaired<Annotations>> {
-    read(path.as_ref(), parse_annotations)
+    read(path.as_ref(), |text, repairs| {
+        let annotations = parse_annotations(text, repairs)?;
+        annotations.annotators.iter().try_for_each(Annotator::check_size)?;
+        Ok(annotations)
+    })
 }
 
 /// Reads beats from a JAMS file, or from rows of a time and, optionally, a position in the bar.

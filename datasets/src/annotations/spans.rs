@@ -3,13 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 
-use sectio_core::{Error, Repair, Result, Segmentation, UNLABELLED};
+use sectio_core::{Error, Repair, Repaired, Result, Segmentation, UNLABELLED};
+use unicode_normalization::UnicodeNormalization;
+
+use super::jams::Item;
 
 /// Times that differ by less are the same time, rounded twice.
 const ROUNDING_SECONDS: f64 = 0.0005;
 /// A gap or an overlap shorter than this is a slip of the hand.
 pub(super) const SLIP_SECONDS: f64 = 0.5;
 const MAX_HOURS: f64 = 24.0;
+const MAX_SEGMENTS: usize = 200_000;
 /// What MSAF writes for a segment without a label.
 const MSAF_UNLABELLED: &str = "@";
 
@@ -17,15 +21,19 @@ const MSAF_UNLABELLED: &str = "@";
 #[derive(Clone, Copy)]
 pub(super) enum Place<'a> {
     Line(usize),
-    /// A time within a named part of a JSON file.
-    Within(&'a str, f64),
+    /// A time within a named part of a JSON file, and the item that gives it.
+    Within(&'a str, f64, Item<'a>),
 }
 
 impl Place<'_> {
     pub(super) fn error(self, message: impl Display) -> Error {
+        self.locate(Error::malformed(message))
+    }
+
+    fn locate(self, error: Error) -> Error {
         match self {
-            Self::Line(line) => Error::malformed(message).at_line(line),
-            Self::Within(..) => Error::malformed(message).context(self),
+            Self::Line(line) => error.at_line(line),
+            Self::Within(.., item) => error.context(self).at_line(item.line()),
         }
     }
 
@@ -42,7 +50,7 @@ impl Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Line(line) => write!(f, "line {line}"),
-            Self::Within(part, time) => write!(f, "{part}, {time:.3} s"),
+            Self::Within(part, time, _) => write!(f, "{part}, {time:.3} s"),
         }
     }
 }
@@ -56,6 +64,9 @@ pub(super) struct Span<'a> {
 
 /// Joins spans with a start and an end.
 pub(super) fn join(spans: Vec<Span>, repairs: &mut Vec<Repair>) -> Result<Segmentation> {
+    if let Some(span) = spans.get(MAX_SEGMENTS) {
+        return Err(span.place.locate(Error::over_limit(format!("a level may have {MAX_SEGMENTS} segments at most"))));
+    }
     let mut spans = without_empty(spans, repairs)?;
     sort(&mut spans, |span| (span.start, span.place), repairs);
     let mut spans = without_gaps(spans, repairs)?;
@@ -82,6 +93,13 @@ pub(super) fn join_instants(mut spans: Vec<Span>, repairs: &mut Vec<Repair>) -> 
         }
     }
     join(spans, repairs)
+}
+
+/// Joins instants that an importer has picked from a file: a line number, a time and a label each.
+pub(crate) fn join_lines<'a>(lines: impl Iterator<Item = (usize, f64, &'a str)>) -> Result<Repaired<Segmentation>> {
+    let span = |(line, start, label)| Span { start, end: start, label: String::from(label), place: Place::Line(line) };
+    let mut repairs = Vec::new();
+    Ok(Repaired { value: join_instants(lines.map(span).collect(), &mut repairs)?, repairs })
 }
 
 pub(super) fn sort<'a, T>(rows: &mut [T], key: impl Fn(&T) -> (f64, Place<'a>), repairs: &mut Vec<Repair>) {
@@ -153,6 +171,10 @@ fn settle_labels(spans: &mut [Span], repairs: &mut Vec<Repair>) {
     for span in spans {
         if has_no_groups || span.label.is_empty() || is_msaf_blank(span) {
             UNLABELLED.clone_into(&mut span.label);
+        }
+        // An accent may be saved with its letter or apart from it.
+        if !span.label.is_ascii() {
+            span.label = span.label.nfc().collect();
         }
         let first: &String = spellings.entry(span.label.to_lowercase()).or_insert_with(|| span.label.clone());
         if *first != span.label {

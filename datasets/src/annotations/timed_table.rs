@@ -15,6 +15,11 @@ const START: &[&str] = &["start", "begin", "onset", "from", "time", "timestamp",
 pub(super) const END: &[&str] = &["end", "stop", "offset", "to"];
 /// Words that add nothing to a heading, as in `Start time (s)`.
 const FILLERS: &[&str] = &["time", "times", "in", "s", "sec", "secs", "seconds"];
+/// What a row of units may say of a time, without its brackets and colons.
+const UNITS: &[&str] = &["", "s", "sec", "secs", "seconds", "mss", "mmss", "hmmss", "hhmmss"];
+const OTHER_UNITS: &[&str] = &["ms", "msec", "milliseconds", "sample", "samples", "frame", "frames", "ticks"];
+/// What a spreadsheet saves for a failed formula starts like a comment.
+const FAILED_FORMULAS: &[&str] = &["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 pub(super) struct TimedTable {
     table: Table,
@@ -39,10 +44,12 @@ impl TimedTable {
 
         let header = header_of(&table).cloned();
         let header_line = header.as_ref().map_or(0, |header| header.line);
-        // Audacity puts the frequencies of a label on a line that starts with a backslash.
-        table.rows.retain(|row| row.line > header_line && !row.cell(0).starts_with(['#', '\\']));
+        table.rows.retain(|row| row.line > header_line && !is_comment(row));
         let mut this = Self { table, header, delimiter };
-        if this.header.is_none() {
+        this.check_unit()?;
+        if this.has_header() {
+            this.drop_units(repairs);
+        } else {
             this.drop_titles(repairs);
         }
         if this.rows().is_empty() {
@@ -51,13 +58,36 @@ impl TimedTable {
         Ok(this)
     }
 
+    /// Refuses times that the row above them gives in another unit than seconds.
+    fn check_unit(&self) -> Result<()> {
+        let start = self.start_column();
+        let above = self.rows().iter().take_while(|row| self.time(row.cell(start)).is_none()).last();
+        let Some(row) = above else { return Ok(()) };
+        let heading = heading(row.cell(start));
+        let unit = START.iter().find_map(|word| heading.strip_prefix(word)).unwrap_or(&heading);
+        if OTHER_UNITS.contains(&unit) {
+            return Err(Place::Line(row.line).error(format!("the unit is `{unit}`; give the times in seconds")));
+        }
+        Ok(())
+    }
+
+    /// Drops a row of units under the header.
+    fn drop_units(&mut self, repairs: &mut Vec<Repair>) {
+        let Some(row) = self.rows().first() else { return };
+        let has_number = row.cells.iter().any(|cell| cell.contains(char::is_numeric));
+        if !has_number && UNITS.contains(&heading(row.cell(self.start_column())).as_str()) {
+            repairs.push(Repair::new(Place::Line(row.line), "a row without times was skipped as a row of units"));
+            self.table.rows.remove(0);
+        }
+    }
+
     /// Drops the text above the first time, unless it looks like a row with a mistyped time.
     fn drop_titles(&mut self, repairs: &mut Vec<Repair>) {
         let first_time = self.rows().iter().find_map(|row| self.time(row.cell(0)));
         let is_title = |row: &&Row| {
             let first = row.cell(0);
-            let is_nearly_a_time =
-                first.contains(|c: char| c.is_ascii_digit()) && first.matches(char::is_alphabetic).count() <= 1;
+            let is_nearly_a_time = FAILED_FORMULAS.contains(&first)
+                || (first.contains(|c: char| c.is_ascii_digit()) && first.matches(char::is_alphabetic).count() <= 1);
             let ends_at_the_first_time = first_time.is_some() && self.time(row.cell(1)) == first_time;
             self.time(first).is_none() && !is_nearly_a_time && !ends_at_the_first_time
         };
@@ -106,6 +136,11 @@ impl TimedTable {
         });
         place.check(time?)
     }
+}
+
+/// Audacity puts the frequencies of a label on a line that starts with a backslash.
+fn is_comment(row: &Row) -> bool {
+    row.cell(0).starts_with(['#', '\\']) && !FAILED_FORMULAS.contains(&row.cell(0))
 }
 
 /// Seconds, `m:ss.s` or `h:mm:ss.s`.

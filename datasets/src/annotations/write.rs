@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::json::{self, Section};
 use crate::text::spreadsheet_safe;
 
-const JAMS_VERSION: &str = "0.3.4";
+pub(crate) const JAMS_VERSION: &str = "0.3.4";
 
 /// A format that holds one estimate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

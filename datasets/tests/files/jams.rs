@@ -83,8 +83,8 @@ fn errors_name_the_place() {
         |data: &str| format!("{{\"annotations\": [\n{{\"namespace\": \"segment_open\", \"data\": [\n{data}]}}]}}");
     let error = |text: String| annotations(text).unwrap_err().to_string();
     assert!(error(with(r#"{"time": "soon"}"#)).contains("song.txt, line 3: "));
-    let overlap = with(r#"{"time": 0, "duration": 9}, {"time": 5, "duration": 9}"#);
-    assert!(error(overlap).contains("segment_open of unnamed, 5.000 s: "));
+    let overlap = with("{\"time\": 0, \"duration\": 9},\n{\"time\": 5, \"duration\": 9}");
+    assert!(error(overlap).contains("song.txt, line 4: segment_open of unnamed, 5.000 s: "));
     assert!(error(with(&"[".repeat(100_000))).contains("cannot read the JSON"));
     assert!(error(with("")).contains("no sections"));
 }
