@@ -12,12 +12,15 @@ mod pcp;
 mod pianoroll;
 mod rhythm;
 mod spectrum;
+mod steady;
+mod tempogram;
 mod tonnetz;
 
 use sectio_core::Registry;
 
 pub use audio::Recording;
 pub use rhythm::{estimate_bars, estimate_beats, estimate_rhythm};
+pub use steady::{is_one_chord, is_steady_sound};
 
 /// Adds the built-in features.
 pub fn register(registry: &mut Registry) {
@@ -25,6 +28,7 @@ pub fn register(registry: &mut Registry) {
     registry.add_feature::<mfcc::Mfcc>();
     registry.add_feature::<tonnetz::Tonnetz>();
     registry.add_feature::<cqt::Cqt>();
+    registry.add_feature::<tempogram::Tempogram>();
     registry.add_feature::<mel::Mel>();
     registry.add_feature::<mel::LogMel>();
     registry.add_feature::<pianoroll::PianoRoll>();

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use ndarray::{ArrayView1, Axis};
 use sectio_core::{Choice, Features, Note, Registry, Result, Score, TempoMap};
-use sectio_features::{Recording, estimate_bars, estimate_beats, estimate_rhythm, register};
+use sectio_features::{Recording, estimate_bars, estimate_beats, estimate_rhythm, is_steady_sound, register};
 
 const RATE: u32 = 22_050;
 
@@ -133,6 +133,22 @@ fn a_melody_in_pure_tones_has_beats() {
 
     fn swell(time: f64) -> f64 {
         (1.0 - (-time / 0.015).exp()).powi(2) * (-12.0 * time).exp()
+    }
+}
+
+#[test]
+fn a_sound_is_steady_unless_its_pitch_timbre_or_level_changes() {
+    let mut noise = noise();
+    let later = |time: f64| f64::from(time > 15.5);
+    for (name, recording, is_steady) in [
+        ("silence", sound(30.0, |_| 0.0), true),
+        ("noise", sound(30.0, |_| noise()), true),
+        ("a chord that fades in", sound(30.0, |time| (time / 5.0).min(1.0) * (sine(48, time) + sine(52, time))), true),
+        ("a semitone's step", sound(30.0, |time| sine(33 + later(time) as u8, time)), false),
+        ("a step in level", sound(30.0, |time| (1.0 + later(time)) * sine(69, time)), false),
+        ("noise that joins a tone", sound(30.0, |time| sine(69, time) + 0.1 * later(time) * noise()), false),
+    ] {
+        assert_eq!(is_steady_sound(&recording).unwrap(), is_steady, "{name}");
     }
 }
 
