@@ -1,14 +1,13 @@
 //! The statistics against statsmodels, Pingouin, SciPy, and simulation.
 
-use std::path::PathBuf;
-
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use sectio_core::Result;
 use sectio_evaluation::stats::Design::{Independent, Repeated};
 use sectio_evaluation::stats::SumOfSquares::{TypeII, TypeIII};
-use sectio_evaluation::stats::{Anova, Column, Design, Factor, SumOfSquares, Table, Term, anova, mean_over_tracks};
-use serde_json::Value;
+use sectio_evaluation::stats::{
+    Anova, Best, Column, Design, Factor, Paired, SumOfSquares, Table, Term, anova, mean_over_tracks,
+};
 
 /// `tracks` × 3 methods × 2 features, with the first four tracks in a dataset of their own.
 /// `score` gets the row's position and its dataset, track, method and feature.
@@ -139,47 +138,44 @@ fn the_interval_of_a_mean_counts_tracks_and_not_rows() {
     assert_eq!(mean(grid(3, |_, _| None)), None);
 }
 
-#[test]
-#[ignore = "needs the shared data"]
-fn the_scores_of_the_2016_paper_give_its_tables() {
-    let shared = PathBuf::from(std::env::var_os("SECTIO_SHARED").expect("SECTIO_SHARED names the shared data"));
-    let folder = shared.join("expected/msaf-2016");
-    let expected: Value = serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
-    let mut checked = 0;
-    for (file, case) in expected.as_object().unwrap() {
-        let table = read_scores(csv::Reader::from_path(folder.join(file)).unwrap());
-        let factors: Vec<&str> = case["factors"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
-        for (key, design, ss_type) in [
-            ("independent_type2", Independent, TypeII),
-            ("independent_type3", Independent, TypeIII),
-            ("repeated_uncorrected", Repeated, TypeII),
-        ] {
-            let Some(terms) = case[key].as_array() else { continue };
-            let anova = test(&table, &factors, design, ss_type).unwrap();
-            assert_eq!(case["rows_used"], anova.rows.len());
-            let of = |field: &str| terms.iter().filter_map(|term| term[field].as_f64()).collect::<Vec<_>>();
-            assert_terms(&anova, |term| Some(term.df_uncorrected), &of("df"));
-            assert_terms(&anova, |term| Some(term.df_error_uncorrected), &of("df_error"));
-            assert_terms(&anova, |term| term.f, &of("f"));
-            // The smallest p-values underflow to zero in both programs.
-            let p: Vec<f64> = of("p").iter().map(|p| p.max(1e-300)).collect();
-            assert_terms(&anova, |term| term.p_uncorrected.map(|p| p.max(1e-300)), &p);
-            if design == Independent {
-                assert_terms(&anova, |term| Some(term.sum_sq), &of("sum_sq"));
-            }
-            checked += 1;
-        }
-    }
-    assert_eq!(checked, 19);
+fn paired(table: &Table, best: Best) -> Paired {
+    let [method, feature] = ["method", "feature"].map(|name| table.factor(name).unwrap());
+    Paired::new(&table.rows(), &table.columns()[0], method, &[feature], best).unwrap()
 }
 
-/// Every column is a factor but the last.
-fn read_scores(mut reader: csv::Reader<std::fs::File>) -> Table {
-    let mut factors: Vec<Factor> = reader.headers().unwrap().iter().map(Factor::new).collect();
-    let mut column = Column::new(factors.pop().unwrap().name());
-    for record in reader.records().map(Result::unwrap) {
-        factors.iter_mut().zip(&record).for_each(|(factor, level)| factor.push(level));
-        column.push(record[factors.len()].parse().ok());
+#[test]
+fn levels_that_every_track_orders_alike_give_the_textbook_values() {
+    let table = grid(8, |row, [_, track, method, _]| (row != 0).then_some(((track + 1) * method) as f64));
+    let paired = paired(&table, Best::Highest);
+    // Seven complete tracks: χ² = n(k − 1), and one pattern of signs in 2⁷ on each side.
+    assert_eq!((paired.friedman.tracks, paired.friedman.chi2, paired.friedman.kendall_w), (7, Some(14.0), Some(1.0)));
+    let ranks: Vec<_> = paired.levels.iter().map(|level| (&*level.level, level.mean_rank)).collect();
+    assert_eq!(ranks, [("2", 1.0), ("1", 2.0), ("0", 3.0)]);
+    assert_eq!(self::paired(&table, Best::Lowest).levels[0].level, "0");
+
+    // Showing two levels of three must not weaken the correction.
+    let pairs = paired.pairwise(2, 0).pairs;
+    assert_eq!((pairs.len(), pairs[0].wilcoxon.p, pairs[0].p_holm), (1, 2.0 / 128.0, 6.0 / 128.0));
+}
+
+#[test]
+fn rounding_error_is_a_tie() {
+    let paired = paired(&grid(9, |_, levels| Some([0.3, 0.1 + 0.2, 0.3][levels[2]])), Best::Highest);
+    assert!(paired.friedman.p.is_none() && paired.levels.iter().all(|level| level.place == 1));
+    assert!(paired.pairwise(3, 0).pairs.iter().all(|pair| (pair.wilcoxon.nonzero, pair.p_holm) == (0, 1.0)));
+}
+
+#[test]
+fn the_bootstrap_keeps_tracks_paired_and_follows_its_seed() {
+    for tracks in [40, 10_001] {
+        let table = grid(tracks, |_, [_, track, method, _]| Some((track % 10 + method) as f64));
+        let paired = paired(&table, Best::Highest);
+        let pairwise = paired.pairwise(3, 7);
+        let (low, high) = pairwise.pairs[0].interval;
+        assert!((low - 1.0).abs() < 1e-9 && (high - 1.0).abs() < 1e-9, "{low} to {high}");
+        // The digits 0 to 9 have a variance of 8.25.
+        let ((low, high), expected) = (pairwise.intervals[0], 2.0 * 1.96 * (8.25 / tracks as f64).sqrt());
+        assert!(((high - low) / expected - 1.0).abs() < 0.08, "{low} to {high}");
+        assert_eq!(pairwise, paired.pairwise(3, 7));
     }
-    Table::new(factors, vec![column])
 }

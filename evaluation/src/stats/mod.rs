@@ -2,14 +2,21 @@
 //!
 //! A [`Table`] holds [`Factor`]s and numeric [`Column`]s, and every function works on some of its
 //! [`Rows`]. The unit of observation is the track, which is one combination of the columns
-//! `dataset` and `track`. Several rows of one track are averaged, and never count as more tracks.
+//! `dataset` and `track` unless the table names others. Several rows of one track are averaged,
+//! and never count as more tracks.
 
 mod anova;
+mod bootstrap;
 mod mean;
+mod paired;
+mod ranks;
 mod rows;
 mod table;
+mod wilcoxon;
 
 pub use anova::{Anova, Design, SumOfSquares, Term, anova};
-pub use mean::{Mean, mean_over_tracks};
+pub use mean::{Mean, mean_over_tracks, quantile};
+pub use paired::{Best, Friedman, Pair, Paired, Pairwise, Standing};
 pub use rows::Rows;
 pub use table::{Column, Factor, Table};
+pub use wilcoxon::Wilcoxon;

@@ -16,6 +16,11 @@ impl<'t> Rows<'t> {
         Self { table, indices }
     }
 
+    /// The table that they are in.
+    pub fn table(&self) -> &'t Table {
+        self.table
+    }
+
     /// Their positions in the table.
     pub fn indices(&self) -> &[usize] {
         &self.indices
@@ -55,9 +60,10 @@ impl<'t> Rows<'t> {
 
     /// One group for each track.
     pub fn by_track(&self) -> Result<Vec<Self>> {
-        let track = self.table.factor("track").map_err(|_| Error::usage("the table has no column `track`"))?;
-        let factors: Vec<&Factor> = self.table.factor("dataset").into_iter().chain([track]).collect();
-        Ok(self.split(&factors))
+        match &self.table.subjects()[..] {
+            [] => Err(Error::usage("there is no column `track`; name the subject's, or use the independent design")),
+            subjects => Ok(self.split(subjects)),
+        }
     }
 
     /// The rising numbers of the levels that occur.

@@ -46,6 +46,12 @@ impl Factor {
         derived
     }
 
+    /// A factor of some rows of this one, which may repeat. Its levels keep their numbers.
+    pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Self {
+        let codes = rows.into_iter().map(|row| self.codes[row]).collect();
+        Self { name: self.name.clone(), levels: self.levels.clone(), numbers: self.numbers.clone(), codes }
+    }
+
     /// The column's name.
     pub fn name(&self) -> &str {
         &self.name
@@ -102,6 +108,8 @@ impl Column {
 pub struct Table {
     factors: Vec<Factor>,
     columns: Vec<Column>,
+    /// The positions of the factors that together name a track.
+    subjects: Vec<usize>,
     len: usize,
 }
 
@@ -114,7 +122,23 @@ impl Table {
         let mut lengths = factors.iter().map(|f| f.codes.len()).chain(columns.iter().map(|c| c.values.len()));
         let len = lengths.next().unwrap_or(0);
         assert!(lengths.all(|other| other == len), "the columns of a table have one length");
-        Self { factors, columns, len }
+        let position = |name: &str| factors.iter().position(|factor| factor.name == name);
+        let subjects = position("track").map(|track| position("dataset").into_iter().chain([track]).collect());
+        Self { subjects: subjects.unwrap_or_default(), factors, columns, len }
+    }
+
+    /// Names the factors that stand for the track, in place of `dataset` and `track`.
+    pub fn with_subjects<'a>(self, names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let position = |name: &str| {
+            let found = self.factors.iter().position(|factor| factor.name == name);
+            found.ok_or_else(|| unknown_name("subject", name, self.factors.iter().map(Factor::name)))
+        };
+        Ok(Self { subjects: names.into_iter().map(position).collect::<Result<_>>()?, ..self })
+    }
+
+    /// The factors that together name a track; none if the table has no tracks.
+    pub fn subjects(&self) -> Vec<&Factor> {
+        self.subjects.iter().map(|&position| &self.factors[position]).collect()
     }
 
     /// Every factor.
@@ -142,5 +166,11 @@ impl Table {
     /// All the rows.
     pub fn rows(&self) -> Rows<'_> {
         Rows::new(self, (0..self.len).collect())
+    }
+
+    /// The rows at some positions.
+    pub fn rows_at(&self, mut indices: Vec<usize>) -> Rows<'_> {
+        indices.sort_unstable();
+        Rows::new(self, indices)
     }
 }

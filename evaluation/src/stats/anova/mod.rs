@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use self::between::Between;
-use self::subjects::Subjects;
+pub(super) use self::subjects::Subjects;
 use super::{Column, Factor, Rows};
 
 /// The table of a full model has 2ⁿ − 1 terms.

@@ -30,6 +30,12 @@ impl<'f> Crossing<'f> {
         self.0.iter().map(|(factor, _)| factor.name().to_owned()).collect()
     }
 
+    /// The levels that occur of a factor, if it is crossed here.
+    pub fn levels_of(&self, factor: &Factor) -> Option<Vec<&'f str>> {
+        let (factor, codes) = self.0.iter().find(|(other, _)| other.name() == factor.name())?;
+        Some(codes.iter().map(|&code| &*factor.levels()[code]).collect())
+    }
+
     pub fn sizes(&self) -> Vec<usize> {
         self.0.iter().map(|(_, codes)| codes.len()).collect()
     }
@@ -88,11 +94,14 @@ impl<'f> Subjects<'f> {
 
     /// Each track that has a response in every within cell is a subject.
     pub fn tracks(all: &Rows, filled: &Rows, response: &Column, factors: &[&'f Factor]) -> Result<Self> {
-        let tracks = all.by_track().map_err(|error| error.context("only the independent design is possible"))?;
+        let tracks = all.by_track()?;
         let varies = |factor: &Factor| {
             tracks.iter().any(|track| track.indices().windows(2).any(|two| factor.code(two[0]) != factor.code(two[1])))
         };
         let (within, between): (Vec<&Factor>, Vec<&Factor>) = factors.iter().partition(|factor| varies(factor));
+        if filled.is_empty() {
+            return Err(Error::not_applicable(format!("no row has a value for `{}`", response.name())));
+        }
         let within = Crossing::new(filled, &within)?;
 
         let (mut scores, mut first_rows, mut used) = (Vec::new(), Vec::new(), Vec::new());
@@ -116,7 +125,7 @@ impl<'f> Subjects<'f> {
             )));
         }
         used.sort_unstable();
-        let between = Crossing::new(&filled.filter(|row| used.binary_search(&row).is_ok()), &between)?;
+        let between = Crossing::new(&all.table().rows_at(first_rows.clone()), &between)?;
         Ok(Self {
             noun: "complete track",
             scores: matrix(scores, within.cells()),
