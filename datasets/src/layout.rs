@@ -1,6 +1,7 @@
 //! A dataset: folders of references, audio, MIDI and features, matched by name.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -159,7 +160,8 @@ impl Track {
     }
 }
 
-fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
+/// The one file that a track has for a role.
+pub(crate) fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
     if let [first, second, ..] = files {
         let other = second.file_name().unwrap_or_default().display();
         return Err(Error::malformed(format!("{other} has the same track name; remove or rename one")).in_file(first));
@@ -167,16 +169,21 @@ fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
     Ok(files.first().map(PathBuf::as_path))
 }
 
-/// What a folder holds, in order, without hidden files, AppleDouble files and Office's locks. It need not exist.
-pub(crate) fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+/// What a folder holds, in order. It need not exist.
+fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match std::fs::read_dir(folder) {
         Err(cause) if cause.kind() == ErrorKind::NotFound && !folder.is_symlink() => return Ok(Vec::new()),
         entries => entries.and_then(Iterator::collect::<std::io::Result<Vec<_>>>),
     };
     let mut entries = entries.map_err(|cause| Error::io(folder, cause))?;
-    entries.retain(|entry| !matches!(entry.file_name().as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..]));
+    entries.retain(|entry| is_visible(&entry.file_name()));
     entries.sort_by_cached_key(std::fs::DirEntry::file_name);
     Ok(entries.iter().map(std::fs::DirEntry::path).collect())
+}
+
+/// Not a hidden file, an AppleDouble file or one of Office's locks.
+pub(crate) fn is_visible(name: &OsStr) -> bool {
+    !matches!(name.as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..])
 }
 
 pub(crate) fn has_extension(file: &Path, extensions: &[&str]) -> bool {

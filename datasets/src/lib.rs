@@ -1,22 +1,32 @@
-//! Annotation formats, the dataset layout and the demo set of sectio.
+//! Annotation formats, the dataset layout, importers and the demo set of sectio.
 //!
 //! Readers take files as people save them. What is odd but clear in meaning is repaired and listed; what is
 //! ambiguous is an error that names the place.
 
 mod annotations;
+mod credit;
 pub mod demo;
+pub mod fetch;
+mod files;
+pub mod import;
 mod layout;
+mod midi_reader;
 mod msaf;
 mod npz;
+pub mod render;
 mod splits;
 pub mod synth;
+mod target;
 pub mod text;
 
 pub use annotations::{
     AnnotatedLevel, Annotations, Annotator, EstimateFormat, NamedEstimate, check_length, estimate_to_text,
     estimates_to_jams, read_annotations, read_beats,
 };
+pub use credit::Credit;
+pub use files::write_atomic;
 pub use layout::{Dataset, REFERENCE_EXTENSIONS, Track};
+pub use midi_reader::MidiReader;
 pub use msaf::{MsafFeatures, MsafFile};
 pub use npz::{read_features, write_npz};
 pub use splits::Part;

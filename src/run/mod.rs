@@ -1,7 +1,8 @@
 //! Runs a [`Plan`]: every cell on every track, then the tables, statistics and figures.
 
+mod again;
 mod folder;
-mod inputs;
+pub(crate) mod inputs;
 mod record;
 mod tables;
 mod track;
@@ -13,12 +14,14 @@ use std::time::Instant;
 use indicatif::{ProgressBar, ProgressStyle};
 use sectio_core::Result;
 
+pub(crate) use self::again::report_again;
 use self::folder::Folder;
 use self::record::Record;
 pub(crate) use self::tables::KEY_COLUMNS;
 pub use self::tables::{Problem, Status};
 use self::track::{TrackResult, TrackRun};
-use crate::report::{self, Report};
+use crate::report::{self, Report, agreement, references};
+use crate::workers::Worker;
 use crate::{Cache, Plan, workers};
 
 /// Where and how to run. None of it changes a score.
@@ -69,14 +72,17 @@ impl Plan {
         folder
             .write("failures.csv", tables::problems(problems.iter().filter(|problem| problem.status.lost_scores())))?;
         folder.write("notes.csv", tables::problems(problems.iter().filter(|problem| !problem.status.lost_scores())))?;
-        let report = report::write(folder.path(), &self.analyses, &self.controls())?;
+        folder.write(agreement::FILE, agreement::to_csv(results.iter().flat_map(|result| &result.matches)))?;
+        folder.write(references::FILE, references::to_json(results.iter().flat_map(|result| &result.references)))?;
+        let experiment = Record::begun(self).experiment(folder.path())?;
+        let report = Worker::new(jobs.max(1))?.run(|| report::write(folder.path(), &experiment))?;
         let out = folder.path().to_owned();
         folder.finish(Record::finished(self, &results, jobs, started.elapsed()), &report.files)?;
         Ok(Outcome { out, rows: results.iter().map(|result| result.rows).sum(), problems, report })
     }
 }
 
-fn progress_bar(tracks: usize, is_shown: bool) -> ProgressBar {
+pub(crate) fn progress_bar(tracks: usize, is_shown: bool) -> ProgressBar {
     if !is_shown {
         return ProgressBar::hidden();
     }

@@ -6,11 +6,12 @@
 use super::bars::Meter;
 use super::faults::{Fault, Faults};
 
-pub(super) enum Event {
+pub(super) enum Event<'a> {
     Channel(Message),
     /// Seconds per quarter note.
     Tempo(f64),
     Meter(Meter),
+    Marker(&'a [u8]),
     Other,
 }
 
@@ -42,7 +43,7 @@ impl<'a> Events<'a> {
         self.tick
     }
 
-    pub(super) fn next(&mut self, faults: &mut Faults) -> Option<Event> {
+    pub(super) fn next(&mut self, faults: &mut Faults) -> Option<Event<'a>> {
         if self.has_ended {
             return None;
         }
@@ -53,7 +54,7 @@ impl<'a> Events<'a> {
         event
     }
 
-    fn event(&mut self, faults: &mut Faults) -> Option<Event> {
+    fn event(&mut self, faults: &mut Faults) -> Option<Event<'a>> {
         self.tick += u64::from(self.quantity()?);
         let status = if *self.bytes.first()? < 0x80 { self.running_status? } else { self.take(1)?[0] };
         match status {
@@ -83,7 +84,8 @@ impl<'a> Events<'a> {
         Some(Message { port: self.port, channel: status & 0x0F, command, data: data.map(|byte| byte.min(127)) })
     }
 
-    fn meta(&mut self, kind: u8, data: &[u8], faults: &mut Faults) -> Event {
+    fn meta(&mut self, kind: u8, data: &'a [u8], faults: &mut Faults) -> Event<'a> {
+        const MARKER: u8 = 0x06;
         const PORT: u8 = 0x21;
         const END_OF_TRACK: u8 = 0x2F;
         const TEMPO: u8 = 0x51;
@@ -91,6 +93,7 @@ impl<'a> Events<'a> {
         const KEY: u8 = 0x59;
 
         match (kind, data) {
+            (MARKER, text) => return Event::Marker(text),
             (PORT, &[port]) => self.port = port,
             (END_OF_TRACK, _) => self.has_ended = true,
             (TEMPO, &[high, middle, low, ..]) if [high, middle, low] != [0; 3] => {

@@ -1,12 +1,13 @@
 //! Standard MIDI files, read as a player would play them.
 //!
-//! Marker and text events are skipped unread, because they give the sections away.
+//! Marker and text events never enter a [`Score`], because they give the sections away.
 
 mod bars;
 mod events;
 mod faults;
 mod notes;
 mod steps;
+mod timeline;
 
 use std::fs::File;
 use std::io::Read;
@@ -19,6 +20,7 @@ use self::events::{Event, Events};
 use self::faults::{Fault, Faults};
 use self::notes::Performance;
 pub(crate) use self::steps::{piano_roll, pitch_classes};
+pub use self::timeline::{markers, messages};
 
 /// The extensions of MIDI files, in lower case.
 pub const EXTENSIONS: &[&str] = &["mid", "midi", "kar", "rmi", "smf"];
@@ -28,6 +30,8 @@ const MAX_EVENTS: usize = 5_000_000;
 const MAX_TRACKS: usize = 4096;
 const MAX_QUARTERS: f64 = 100_000.0;
 const MAX_HOURS: f64 = 12.0;
+/// The lengths of all notes together, which is what features cost.
+const MAX_SOUNDING_QUARTERS: f64 = 20_000_000.0;
 
 /// Reads a MIDI file.
 pub fn read(path: impl AsRef<Path>) -> Result<Repaired<Score>> {
@@ -41,11 +45,16 @@ pub fn read(path: impl AsRef<Path>) -> Result<Repaired<Score>> {
 
 /// Reads the content of a MIDI file.
 pub fn parse(bytes: &[u8]) -> Result<Repaired<Score>> {
+    parse_watching(bytes, |_, _| {}).map(|(score, _)| score)
+}
+
+/// The score and the ticks in a quarter note. `watch` is shown every event with its tick.
+fn parse_watching(bytes: &[u8], watch: impl FnMut(u64, &Event)) -> Result<(Repaired<Score>, f64)> {
     if bytes.len() as u64 > MAX_MEGABYTES << 20 {
         return Err(Error::over_limit(format!("a MIDI file may have {MAX_MEGABYTES} MB at most")));
     }
     let mut faults = Faults::default();
-    let Sequence { timing, performance, mut tempi, meters } = Sequence::read(bytes, &mut faults)?;
+    let Sequence { timing, performance, mut tempi, meters } = Sequence::read(bytes, &mut faults, watch)?;
 
     let ticks_per_quarter = match timing {
         Timing::Metrical(ticks) => f64::from(ticks.as_int()),
@@ -72,7 +81,7 @@ pub fn parse(bytes: &[u8]) -> Result<Repaired<Score>> {
         }
         None => Some(bars::written(&meters, ticks_per_quarter, end, &tempo)?),
     };
-    Ok(Repaired { value: Score { notes, tempo, rhythm, duration }, repairs })
+    Ok((Repaired { value: Score { notes, tempo, rhythm, duration }, repairs }, ticks_per_quarter))
 }
 
 /// What the tracks hold together, in ticks.
@@ -86,7 +95,7 @@ struct Sequence {
 }
 
 impl Sequence {
-    fn read(bytes: &[u8], faults: &mut Faults) -> Result<Self> {
+    fn read(bytes: &[u8], faults: &mut Faults, mut watch: impl FnMut(u64, &Event)) -> Result<Self> {
         let (header, tracks) = midly::parse(bytes)
             .map_err(|cause| Error::malformed(format!("this is not a MIDI file ({})", cause.kind().message())))?;
         let declared_tracks = tracks.size_hint().0;
@@ -101,11 +110,12 @@ impl Sequence {
             let mut events = Events::new(track.unread(), start);
             while let Some(event) = events.next(faults) {
                 event_count += 1;
+                watch(events.tick(), &event);
                 match event {
                     Event::Tempo(seconds) => tempi.push((events.tick(), seconds)),
                     Event::Meter(meter) => meters.push((events.tick(), meter)),
                     Event::Channel(message) => performance.play(events.tick(), message),
-                    Event::Other => {}
+                    Event::Marker(_) | Event::Other => {}
                 }
                 if event_count > MAX_EVENTS {
                     return Err(Error::over_limit(format!("a MIDI file may have {MAX_EVENTS} events at most")));
@@ -145,6 +155,11 @@ fn check_length(notes: &[Note], quarters: f64, seconds: f64) -> Result<()> {
             "the last note ends after {quarters:.0} quarter notes and {:.1} hours, but the limits are {MAX_QUARTERS} \
              and {MAX_HOURS}; split the file, or remove stray notes at its end",
             seconds / 3600.0
+        )));
+    }
+    if notes.iter().map(|note| note.end - note.start).sum::<f64>() > MAX_SOUNDING_QUARTERS {
+        return Err(Error::over_limit(format!(
+            "the notes together last over {MAX_SOUNDING_QUARTERS} quarter notes; end those that hang, or split the file"
         )));
     }
     Ok(())

@@ -1,0 +1,104 @@
+//! The files of a publisher's folder, however deep they lie.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use sectio_core::{Error, Result};
+use walkdir::WalkDir;
+
+use crate::layout::{has_extension, is_visible};
+
+pub(super) struct Source {
+    root: PathBuf,
+    /// In order, without hidden ones.
+    files: Vec<PathBuf>,
+}
+
+/// Files by the name of their track.
+pub(super) struct Index(HashMap<String, Vec<PathBuf>>);
+
+impl Source {
+    pub fn open(root: &Path) -> Result<Self> {
+        std::fs::read_dir(root).map_err(|cause| Error::io(root, cause).context("cannot open the folder"))?;
+        let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
+        let mut files = Vec::new();
+        for entry in walk.into_iter().filter_entry(|entry| is_visible(entry.file_name())) {
+            match entry {
+                Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
+                // A broken link stays, so that the track that needs it fails alone.
+                Err(cause) => match cause.path() {
+                    Some(link) if link.is_symlink() => files.push(link.to_owned()),
+                    _ => return Err(Error::io(root, cause)),
+                },
+            }
+        }
+        Ok(Self { root: root.to_owned(), files })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
+    pub fn with_extension(&self, extensions: &'static [&str]) -> impl Iterator<Item = &Path> {
+        self.files().filter(move |file| has_extension(file, extensions))
+    }
+
+    pub fn named(&self, name: &'static str) -> impl Iterator<Item = &Path> {
+        self.files().filter(move |file| file.ends_with(name))
+    }
+
+    /// Audio or MIDI files. One called `audio`, as in SALAMI, goes by the name of its folder.
+    pub fn media(&self, extensions: &'static [&str]) -> Index {
+        let track = |file: &Path| Some(stem(file)).filter(|stem| stem != "audio").unwrap_or_else(|| folder(file, 1));
+        Index::new(self.with_extension(extensions), track)
+    }
+
+    /// A name for each file: its own, or its whole path in the source where several share one.
+    pub fn track_names<'a>(&self, files: impl Iterator<Item = &'a Path>) -> Vec<(String, PathBuf)> {
+        let in_full = |file: &Path| {
+            let relative = file.strip_prefix(&self.root).unwrap_or(file).with_extension("");
+            relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join(" - ")
+        };
+        let namesakes = Index::new(files, |file| stem(file).to_lowercase()).0.into_values();
+        let named = namesakes.flat_map(|files| {
+            let is_alone = files.len() == 1;
+            files.into_iter().map(move |file| (if is_alone { stem(&file) } else { in_full(&file) }, file))
+        });
+        named.collect()
+    }
+}
+
+impl Index {
+    pub fn new<'a>(files: impl Iterator<Item = &'a Path>, track: impl Fn(&Path) -> String) -> Self {
+        let mut index: HashMap<String, Vec<PathBuf>> = HashMap::new();
+        files.for_each(|file| index.entry(track(file)).or_default().push(file.to_owned()));
+        Self(index)
+    }
+
+    pub fn of(&self, track: &str) -> Vec<PathBuf> {
+        self.0.get(track).cloned().unwrap_or_default()
+    }
+
+    /// The files with the name of `file`. If it `has_namesakes`, only those in a folder with the name of its own.
+    pub fn matching(&self, file: &Path, has_namesakes: bool) -> Vec<PathBuf> {
+        let mut files = self.of(&stem(file));
+        files.retain(|other| !has_namesakes || folder(other, 1) == folder(file, 1));
+        files
+    }
+}
+
+/// A file's name without its extension.
+pub(super) fn stem(file: &Path) -> String {
+    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The name of the folder so many levels above a file.
+pub(super) fn folder(file: &Path, levels: usize) -> String {
+    let absolute = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let name = absolute.ancestors().nth(levels).and_then(Path::file_name);
+    name.unwrap_or_default().to_string_lossy().into_owned()
+}

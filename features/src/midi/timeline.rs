@@ -1,0 +1,31 @@
+//! What a [`Score`](sectio_core::Score) leaves out, for those who make references or sound. No method may read it.
+
+use sectio_core::Result;
+
+use super::events::{Event, Message};
+use super::parse_watching;
+
+/// The text of each marker event with its time in seconds, in order.
+pub fn markers(bytes: &[u8]) -> Result<Vec<(f64, String)>> {
+    timed(bytes, |event| match event {
+        Event::Marker(text) => Some(String::from_utf8_lossy(text).replace('\0', "")),
+        _ => None,
+    })
+}
+
+/// Each channel message with its time in seconds, in order: the port, the status byte and two data bytes.
+pub fn messages(bytes: &[u8]) -> Result<Vec<(f64, [u8; 4])>> {
+    timed(bytes, |event| match *event {
+        Event::Channel(Message { port, channel, command, data }) => Some([port, command | channel, data[0], data[1]]),
+        _ => None,
+    })
+}
+
+fn timed<T>(bytes: &[u8], pick: impl Fn(&Event) -> Option<T>) -> Result<Vec<(f64, T)>> {
+    let mut picked = Vec::new();
+    let (score, ticks_per_quarter) =
+        parse_watching(bytes, |tick, event| picked.extend(pick(event).map(|it| (tick, it))))?;
+    picked.sort_by_key(|&(tick, _)| tick);
+    let seconds = |tick: u64| score.value.tempo.seconds(tick as f64 / ticks_per_quarter);
+    Ok(picked.into_iter().map(|(tick, it)| (seconds(tick), it)).collect())
+}
