@@ -37,6 +37,7 @@ pub mod report;
 mod run;
 mod sonify;
 mod stages;
+mod train;
 mod workers;
 
 pub use sectio_core::*;
@@ -50,6 +51,7 @@ pub use music::{Beats, Media, Music};
 pub use pipeline::{Analysed, Pipeline};
 pub use plan::Plan;
 pub use run::{Outcome, Problem, RunOptions, Status};
+pub use train::{Trained, Training};
 pub use sonify::sonify;
 
 /// Every built-in feature and method. Add your own to it.

@@ -5,28 +5,25 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::ArrayView2;
 use schemars::JsonSchema;
 use sectio_core::{
-    About, Boundaries, BoundaryMethod, Choice, GroupingMethod, Groups, Input, Level, MediaKind, Plugin, Result,
+    About, Boundaries, BoundaryMethod, Choice, GroupingMethod, Groups, Input, MediaKind, Plugin, Result,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::steps::eigen::{Eigen, laplacian_eigen};
-use crate::steps::filters::{median, median_along_time};
-use crate::steps::kmeans::{fewest_clusters, kmeans};
+use crate::steps::eigen::Eigen;
+use crate::steps::filters::median;
 use crate::steps::neighbours::{Graph, Link, Neighbours, median_along_diagonals};
-use crate::steps::peaks::changes;
-use crate::steps::rows::{check_length, is_one_section, normalised, standardised, unit_length};
+use crate::steps::rows::{check_length, is_one_section, normalised};
+use crate::steps::spectral::{Clusters, affinity, balance, one_cluster, smoothed_eigen, successions};
 
 /// The boundaries are those of the finest level whose segments last at least this long on average.
 const LEAST_MEAN_BEATS: f64 = 18.0;
-/// What is left of a link between two steps that are part of no lasting repetition.
-const STRAY_WEIGHT: f32 = 0.03;
 /// The groups are the fewest that leave at most this share of the variance among segments.
 const TOLERANCE: f32 = 0.07;
-/// Segments are compared by where a random walk of this many steps leads from them.
-const DIFFUSION_STEPS: f32 = 30.0;
+/// What is left of a link between two steps that are part of no lasting repetition.
+const STRAY_WEIGHT: f32 = 0.03;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct SpectralClustering {
@@ -59,60 +56,37 @@ impl Plugin for SpectralClustering {
 
 impl BoundaryMethod for SpectralClustering {
     fn boundaries(&self, input: &Input) -> Result<Boundaries> {
-        let (grid, Eigen { vectors, .. }) = (input.grid(), &*self.eigen(input)?);
-        let level = |count: usize| {
-            let points = unit_length(vectors.slice(s![.., ..count]).to_owned());
-            let labels = kmeans(points.view(), count, input.seed("scluster levels")).labels;
-            let groups = labels.chunk_by(PartialEq::eq).map(|run| run[0]).collect();
-            Level { cuts: grid.cuts_at(changes(&labels)), groups: Some(groups) }
-        };
-        let mut levels: Vec<Level> = (1..=vectors.ncols()).map(level).collect();
-
-        let most_segments = grid.steps() as f64 / grid.steps_in(LEAST_MEAN_BEATS);
-        let chosen = match self.groups {
-            Some(count) => count.min(levels.len()) - 1,
-            None => levels.iter().rposition(|level| (level.cuts.len() + 1) as f64 <= most_segments).unwrap_or(0),
-        };
-        let cuts = levels[chosen].cuts.clone();
-        levels.truncate(self.levels);
-        Ok(Boundaries { cuts, confidences: None, levels })
+        Ok(self.clusters().boundaries(&*self.eigen(input)?, input.grid(), input.seed("scluster levels")))
     }
 }
 
 impl GroupingMethod for SpectralClustering {
     fn groups(&self, input: &Input, boundaries: &[f64]) -> Result<Groups> {
-        let (spans, Eigen { values, vectors }) = (input.grid().spans(boundaries), &*self.eigen(input)?);
-        let used = vectors.ncols().min(self.groups.unwrap_or(self.levels));
-        // Diffusion fades the rougher eigenvectors, which in a simple form tell only one repeat from another.
-        let weights = values.slice(s![..used]).mapv(|value| (-DIFFUSION_STEPS * value).exp());
-        let steps = unit_length(&vectors.slice(s![.., ..used]) * &weights);
-        let sum = |(segment, column): (usize, usize)| steps.slice(s![spans[segment].clone(), column]).sum();
-        let points = unit_length(Array2::from_shape_fn((spans.len(), used), sum));
-        let seed = input.seed("scluster groups");
-        Ok(Groups::from(match self.groups {
-            Some(count) => kmeans(points.view(), count, seed).labels,
-            None => fewest_clusters(points.view(), TOLERANCE, self.levels, seed),
-        }))
+        let spans = input.grid().spans(boundaries);
+        Ok(self.clusters().groups(&*self.eigen(input)?, &spans, input.seed("scluster groups")))
     }
 }
 
 impl SpectralClustering {
+    fn clusters(&self) -> Clusters {
+        Clusters { groups: self.groups, levels: self.levels, least_mean_beats: LEAST_MEAN_BEATS, tolerance: TOLERANCE }
+    }
+
     /// The smoothed eigenvectors of the graph's Laplacian, from which boundaries and groups both come.
     fn eigen(&self, input: &Input) -> Result<Arc<Eigen>> {
-        let (grid, count) = (input.grid(), self.levels.max(self.groups.unwrap_or(0)));
+        let (grid, count) = (input.grid(), self.clusters().most());
         check_length(grid)?;
         input.shared(("scluster", count, self.embedding, self.smoothing), || {
             let rows = input.rows()?;
             if is_one_section(grid, rows.view()) {
-                return Ok(Eigen { values: Array1::zeros(1), vectors: Array2::ones((grid.steps(), 1)) });
+                return Ok(one_cluster(grid));
             }
             let is_audio = input.piece().media() == MediaKind::Audio;
             let timbre = if is_audio { input.rows_of(&Choice::new("mfcc"))? } else { Arc::clone(&rows) };
             let (context, radius) = (grid.whole_steps_in(self.embedding) / 2, grid.whole_steps_in(self.smoothing) / 2);
 
             let graph = balance(repetitions(rows.view(), context, radius), &successions(timbre.view()));
-            let Eigen { values, vectors } = laplacian_eigen(&graph, count, input.seed("scluster eigenvectors"))?;
-            Ok(Eigen { values, vectors: median_along_time(vectors.view(), radius) })
+            smoothed_eigen(&graph, count, radius, input.seed("scluster eigenvectors"))
         })
     }
 }
@@ -133,39 +107,6 @@ fn repetitions(rows: ArrayView2<f32>, context: usize, radius: usize) -> Graph {
         lasting[step].extend(strays.map(|&link| Link { value: STRAY_WEIGHT * link.value, ..link }));
     }
     lasting
-}
-
-/// The likeness of each step and the next.
-fn successions(rows: ArrayView2<f32>) -> Vec<f32> {
-    let rows = standardised(rows);
-    let distances = (&rows.slice(s![1.., ..]) - &rows.slice(s![..-1, ..])).pow2().sum_axis(Axis(1));
-    let bandwidth = median(&mut distances.to_vec());
-    distances.iter().map(|&distance| affinity(distance, bandwidth)).collect()
-}
-
-/// A Gaussian kernel. Its floors keep exact repeats from making it infinitely narrow, and the graph in one piece.
-fn affinity(squared_distance: f32, bandwidth: f32) -> f32 {
-    (-squared_distance / bandwidth.max(0.01)).exp().max(0.01)
-}
-
-/// Mixes the two graphs so that, at the average step, they weigh as nearly the same as they can.
-fn balance(mut graph: Graph, successions: &[f32]) -> Graph {
-    let (mut along, mut total) = (0.0, 0.0);
-    for (step, links) in graph.iter().enumerate() {
-        let path: f32 = successions[step.saturating_sub(1)..successions.len().min(step + 1)].iter().sum();
-        let degree = path + links.iter().map(|link| link.value).sum::<f32>();
-        along += path * degree;
-        total += degree * degree;
-    }
-    // Without any repetition the share would be one, and leave nothing of the path.
-    let share = (along / total).min(0.99);
-    graph.iter_mut().flatten().for_each(|link| link.value *= share);
-    for (step, succession) in (0..).zip(successions) {
-        let value = (1.0 - share) * succession;
-        graph[step as usize].push(Link { to: step + 1, value });
-        graph[step as usize + 1].push(Link { to: step, value });
-    }
-    graph
 }
 
 #[cfg(test)]

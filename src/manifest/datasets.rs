@@ -12,6 +12,13 @@ use crate::plan::{BeatSource, Origin, PlannedDataset, Selection};
 
 /// Opens every dataset and chooses its tracks.
 pub(super) fn read_all(list: Node) -> Result<Vec<PlannedDataset>> {
+    let mut datasets = read_unlimited(list)?;
+    datasets.iter_mut().for_each(|dataset| dataset.tracks.truncate(dataset.limit.unwrap_or(usize::MAX)));
+    Ok(datasets)
+}
+
+/// As [`read_all`], but leaves it to the caller to apply each `limit`.
+pub(super) fn read_unlimited(list: Node) -> Result<Vec<PlannedDataset>> {
     let mut datasets: Vec<PlannedDataset> = Vec::new();
     for node in list.items()? {
         let dataset = read(node)?;
@@ -47,7 +54,6 @@ fn read(node: Node) -> Result<PlannedDataset> {
         Part::Split.keep(&mut tracks, &split.read::<String>()?).map_err(|error| split.blame(error))?;
     }
     let limit = optional::<NonZeroUsize>(limit)?.map(NonZeroUsize::get);
-    tracks.truncate(limit.unwrap_or(usize::MAX));
     if tracks.is_empty() {
         return Err(source.error(format!("there are no tracks in {}", root.display())));
     }

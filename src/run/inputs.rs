@@ -4,17 +4,27 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use sectio_core::{Error, Hierarchy, MediaKind, Piece, Repair, Repaired, Result, Rhythm, Score, Segmentation};
-use sectio_datasets::{Annotations, MsafFile, check_length};
+use sectio_core::{
+    Error, Hierarchy, MediaKind, Piece, Registry, Repair, Repaired, Result, Rhythm, Score, Segmentation,
+};
+use sectio_datasets::{Annotations, MsafFile, Track, check_length};
 use sectio_features::{Recording, midi};
 
-use super::track::TrackRun;
 use crate::cache::Key;
-use crate::plan::BeatSource;
-use crate::{Beats, Media, Music};
+use crate::plan::{BeatSource, Evaluation, PlannedDataset};
+use crate::{Beats, Cache, Media, Music};
+
+/// A track, and all that decides how it is read.
+pub(crate) struct TrackFiles<'a> {
+    pub registry: &'a Registry,
+    pub evaluation: &'a Evaluation,
+    pub dataset: &'a PlannedDataset,
+    pub track: &'a Track,
+    pub cache: &'a Arc<Cache>,
+}
 
 /// The music, and what it is scored against.
-pub(super) struct Inputs {
+pub(crate) struct Inputs {
     pub music: Arc<Music>,
     pub targets: Vec<Target>,
     /// Annotated or written bar lines, never estimated ones.
@@ -24,7 +34,7 @@ pub(super) struct Inputs {
 }
 
 /// One level of one annotator.
-pub(super) struct Target {
+pub(crate) struct Target {
     pub annotator: String,
     pub level: String,
     pub sections: Segmentation,
@@ -33,7 +43,7 @@ pub(super) struct Target {
 
 /// The files that were read, whether or not the track could then be opened.
 #[derive(Default)]
-pub(super) struct FileLog {
+pub(crate) struct FileLog {
     pub hashes: BTreeMap<String, Key>,
     pub repairs: Vec<String>,
 }
@@ -57,8 +67,8 @@ impl FileLog {
     }
 }
 
-impl TrackRun<'_> {
-    pub(super) fn open(&self, log: &mut FileLog) -> Result<Inputs> {
+impl TrackFiles<'_> {
+    pub(crate) fn open(&self, log: &mut FileLog) -> Result<Inputs> {
         let reference = self.track.reference()?.zip(self.track.annotations()?);
         let reference = reference.map(|(path, annotations)| log.read("reference", path, |_| Ok(annotations)));
         let annotations = reference.transpose()?;
@@ -67,7 +77,7 @@ impl TrackRun<'_> {
         let msaf = self.track.msaf_file().map(|path| Arc::new(MsafFile::new(path)));
         let annotated = self.annotated_rhythm(annotations.as_ref(), msaf.as_deref())?;
         let rhythm = known_rhythm(annotated.as_ref(), score.as_ref().and_then(|score| score.rhythm.as_ref()));
-        let span = inner_span(self.plan.evaluation.edge_quarters, score.as_deref(), &rhythm.beats)?;
+        let span = inner_span(self.evaluation.edge_quarters, score.as_deref(), &rhythm.beats)?;
         let bars = rhythm.bars.clone();
 
         let music = self.music(score, msaf, rhythm, log)?;
@@ -79,7 +89,7 @@ impl TrackRun<'_> {
 
     /// The reference's beats and bars, else the beats in MSAF's file, which is large and read only if they are used.
     fn annotated_rhythm(&self, annotations: Option<&Annotations>, msaf: Option<&MsafFile>) -> Result<Option<Rhythm>> {
-        let is_used = self.dataset.beats == BeatSource::Reference || self.plan.evaluation.edge_quarters > 0.0;
+        let is_used = self.dataset.beats == BeatSource::Reference || self.evaluation.edge_quarters > 0.0;
         match (annotations.and_then(|annotations| annotations.rhythm.clone()), msaf) {
             (None, Some(msaf)) if is_used => {
                 Ok(Some(Rhythm { beats: self.track.shifted(&msaf.read()?.annotated_beats), bars: Vec::new() }))
@@ -111,7 +121,7 @@ impl TrackRun<'_> {
         let stored_keys: Vec<_> = stored_keys.collect::<Result<_>>()?;
         let msaf_key = self.track.msaf_file().map(|path| log.hash("features", path)).transpose()?;
         let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
-        let music = Music::new(media, &self.plan.registry).with_beats(beats).with_stored_features(stored.clone());
+        let music = Music::new(media, self.registry).with_beats(beats).with_stored_features(stored.clone());
         let content = Key::of(&(music.media(), media_key, stored_keys, msaf_key));
         let music = music.with_msaf_features(msaf).cached(Arc::clone(self.cache), content);
         if let Some(path) = audio {
@@ -123,7 +133,7 @@ impl TrackRun<'_> {
     fn targets(&self, annotations: &Annotations) -> Vec<Target> {
         let mut targets = Vec::new();
         for annotator in self.dataset.annotators.pick(&annotations.annotators, |annotator| &annotator.name) {
-            targets.extend(self.plan.evaluation.levels.pick(&annotator.levels, |level| &level.name).into_iter().map(
+            targets.extend(self.evaluation.levels.pick(&annotator.levels, |level| &level.name).into_iter().map(
                 |level| Target {
                     annotator: annotator.name.clone(),
                     level: level.name.clone(),

@@ -10,7 +10,7 @@ mod transform;
 mod ward;
 
 use schemars::JsonSchema;
-use sectio_core::{About, Boundaries, BoundaryMethod, Input, Level, MediaKind, ModelFile, Plugin, Result};
+use sectio_core::{About, Boundaries, BoundaryMethod, Error, Input, Level, MediaKind, ModelFile, Plugin, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::description::Description;
@@ -50,7 +50,8 @@ impl Plugin for OrdinalDiscriminants {
     }
 
     fn check(&self) -> Result<()> {
-        self.model.as_ref().map_or(Ok(()), |_| self.model().map(drop).map_err(|error| error.context("`model`")))
+        let Some(file) = &self.model else { return Ok(()) };
+        Model::from_bytes(file.bytes()).map(drop).map_err(|error| Error::usage(error.context("`model`")))
     }
 }
 
@@ -59,18 +60,12 @@ impl BoundaryMethod for OrdinalDiscriminants {
         let Some(description) = Description::of(input)? else {
             return Ok(Boundaries { levels: vec![Level { cuts: Vec::new(), groups: None }], ..Boundaries::default() });
         };
-        let model = self.model()?;
+        let model = Model::from_bytes(self.model.as_ref().map_or(SHIPPED_MODEL, ModelFile::bytes))?;
         let tree = Tree::grow(&description, &model.transform);
         let segments = self.segments.unwrap_or_else(|| tree.best_count(self.penalty * model.penalty));
         let levels =
             tree.spread_counts(self.levels).into_iter().map(|count| Level { cuts: tree.cuts(count), groups: None });
         Ok(Boundaries { cuts: tree.cuts(segments), confidences: None, levels: levels.collect() })
-    }
-}
-
-impl OrdinalDiscriminants {
-    fn model(&self) -> Result<Model> {
-        Model::from_bytes(self.model.as_ref().map_or(SHIPPED_MODEL, ModelFile::bytes))
     }
 }
 

@@ -1,0 +1,83 @@
+//! Reads a manifest with a `[train]` table into a [`Training`].
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use sectio_core::{Registry, Result};
+use sectio_datasets::text::read_text;
+
+use super::node::{Document, Node, optional};
+use super::{check_version, datasets, read_evaluation};
+use crate::files::path_component;
+use crate::plan::PlannedDataset;
+use crate::train::{Method, Role, Training, olda};
+
+impl Training {
+    /// Reads and checks a manifest file.
+    pub fn from_file(path: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
+        let path = path.as_ref();
+        let (text, stem) = (read_text(path)?, path.file_stem().unwrap_or_default().to_string_lossy());
+        read(&text, path.parent().unwrap_or(Path::new(".")), &stem, registry).map_err(|error| error.in_file(path))
+    }
+}
+
+fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> Result<Training> {
+    let document = Document::parse(text, folder)?;
+    let root = document.root();
+    let train = root.require(root.entries()?.into_iter().find(|entry| entry.key == "train"), "[train]")?;
+    let [version, name, seed, datasets, _, evaluation] =
+        root.fields(["version", "name", "seed", "datasets", "train", "evaluation"])?;
+    check_version(version)?;
+    // Its other keys would have no effect here.
+    evaluation.map(|table| table.fields(["levels"])).transpose()?;
+
+    let [method, output, ridge, penalty] = train.fields(["method", "output", "ridge", "penalty"])?;
+    train.require(method, "method")?.one_of(&[("olda", ())])?;
+    let options =
+        olda::Options { ridges: candidates(ridge, &olda::RIDGES)?, penalties: candidates(penalty, &olda::PENALTIES)? };
+    let name = name.map_or(Ok(default_name.to_owned()), super::name)?;
+    let default_output = Path::new("out").join(format!("{}.json", path_component(&name)));
+    Ok(Training {
+        method: Method::Olda(options),
+        output: output.map_or(Ok(default_output), |output| output.path())?,
+        seed: optional(seed)?.unwrap_or(0),
+        datasets: read_datasets(root.require(datasets, "[[datasets]]")?)?,
+        evaluation: read_evaluation(evaluation)?,
+        registry: registry.clone(),
+    })
+}
+
+/// The datasets with the tracks that training may use. A `limit` holds for each role apart.
+fn read_datasets(list: Node) -> Result<Vec<PlannedDataset>> {
+    let mut datasets = datasets::read_unlimited(list)?;
+    for dataset in &mut datasets {
+        let (roles, mut counts) = (Role::of_tracks(dataset), HashMap::new());
+        let mut is_kept = roles.into_iter().map(|role| {
+            let count = counts.entry(role).or_insert(0);
+            *count += 1;
+            role.is_some() && dataset.limit.is_none_or(|limit| *count <= limit)
+        });
+        dataset.tracks.retain(|_| is_kept.next() == Some(true));
+        if dataset.tracks.is_empty() {
+            return Err(
+                list.error(format!("`{}` has no `train` or `val` split; name the `split` to fit on", dataset.name))
+            );
+        }
+    }
+    if !datasets.iter().flat_map(Role::of_tracks).any(|role| role == Some(Role::Fit)) {
+        return Err(list.error("no dataset has a `train` split; name the `split` to fit on"));
+    }
+    Ok(datasets)
+}
+
+/// One positive number, or a list to choose from.
+fn candidates(field: Option<Node>, default: &[f64]) -> Result<Vec<f64>> {
+    const RANGE: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
+    let number = |item: &Node| match item.read()? {
+        value if RANGE.contains(&value) => Ok(value),
+        value => {
+            Err(item.error(format!("`{}` is {value}, but must be {} to {}", item.key, RANGE.start(), RANGE.end())))
+        }
+    };
+    field.map_or(Ok(default.to_vec()), |field| field.items()?.iter().map(number).collect())
+}

@@ -1,0 +1,77 @@
+//! `sectio train`, and runs with the model that it writes.
+
+mod common;
+
+use common::Lab;
+
+const MANIFEST: &str = "[[datasets]]\npath = \"set\"\n[train]\nmethod = \"olda\"\noutput = \"models/mine.json\"\n";
+
+fn lab() -> Lab {
+    let lab = Lab::with_dataset();
+    lab.write("train.toml", MANIFEST);
+    lab
+}
+
+#[test]
+fn a_trained_model_is_the_same_each_time_and_finds_the_sections() {
+    let lab = lab();
+    assert!(lab.sectio("train train.toml --jobs 1").exits(0).stdout.contains("Fitted olda on 3 tracks"));
+    lab.sectio("train train.toml --jobs 3 --cache cold --out again.json").exits(0);
+    assert_eq!(lab.read("models/mine.json"), lab.read("again.json"));
+
+    lab.write_manifest("boundaries = [{ id = \"olda\", model = \"models/mine.json\" }]");
+    lab.sectio("run m.toml --out results").exits(0);
+    let rows = lab.table("results/scores.csv");
+    assert_eq!(rows.len(), 3);
+    assert!(rows.iter().all(|row| row["feature"] == "own" && row["hr3_r_trim"].parse() == Ok(1.0)), "{rows:?}");
+}
+
+#[test]
+fn only_train_is_fitted_on_and_test_is_never_read() {
+    let lab = lab();
+    lab.write("set/splits.csv", "track,split\none,test\nthree,val\ntwo,train\n");
+    lab.write("set/audio/one.wav", "not audio");
+    let fixed = format!("{MANIFEST}ridge = 0.1\npenalty = 10\n");
+    lab.write("train.toml", fixed.replace("[train]", "limit = 1\n[train]"));
+    let summary = lab.sectio("train train.toml").exits(0).stdout;
+    assert!(summary.contains("on 1 track. Chose ridge 0.1 and penalty 10 on 1 validation track."), "{summary}");
+
+    lab.write("train.toml", fixed.replace("[train]", "split = \"train\"\n[train]"));
+    lab.sectio("train train.toml --out alone.json").exits(0);
+    assert_eq!(lab.read("models/mine.json"), lab.read("alone.json"));
+}
+
+#[test]
+fn a_bad_track_fails_alone() {
+    let lab = lab();
+    lab.write("set/audio/one.wav", "not audio");
+    let output = lab.sectio("train train.toml").exits(1).says("failed: set/one");
+    assert!(output.stdout.contains("Fitted olda on 2 tracks"));
+    lab.sectio("segment set/audio/two.wav --boundaries olda:model=models/mine.json").exits(0);
+}
+
+#[test]
+fn references_without_boundaries_give_no_model() {
+    let lab = lab();
+    ["one", "two", "three"].iter().for_each(|track| lab.write(&format!("set/references/{track}.lab"), "0 48 A\n"));
+    lab.sectio("train train.toml").exits(1).says("nothing to learn");
+    assert!(!lab.path("models/mine.json").exists());
+}
+
+#[test]
+fn mistakes_are_refused_before_any_work() {
+    let lab = lab();
+    lab.sectio("train train.toml --out set/references/one.lab").exits(2).says("not a model");
+    lab.sectio("segment set/audio/one.wav --boundaries olda:model=train.toml").exits(2).says("not an `olda` model");
+    for (right, wrong, message) in [
+        ("\"olda\"", "\"oldaa\"", "line 4: unknown method `oldaa`; did you mean `olda`?"),
+        ("output", "ridge = [1, -1]\noutput", "line 5: `ridge` is -1"),
+        ("output", "penalti = 3\noutput", "did you mean `penalty`?"),
+        ("[train]", "[grid]", "`[train]` is missing"),
+    ] {
+        lab.write("wrong.toml", MANIFEST.replace(right, wrong));
+        lab.sectio("train wrong.toml").exits(2).says(message);
+    }
+    lab.write("set/splits.csv", "track,split\none,test\nthree,val\ntwo,test\n");
+    lab.sectio("train train.toml").exits(2).says("no dataset has a `train` split");
+}
