@@ -1,8 +1,8 @@
-//! Median and Gaussian filters along time.
+//! Mean, median and Gaussian filters along time.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
-use super::rows::mirrored_indices;
+use super::rows::{mirrored, mirrored_indices};
 
 /// The middle value, or the upper of the two. Zero if there is none.
 pub(crate) fn median(values: &mut [f32]) -> f32 {
@@ -30,6 +30,13 @@ pub(crate) fn median_along_time(rows: ArrayView2<f32>, radius: usize) -> Array2<
     Array2::from_shape_fn(rows.dim(), |(row, column)| columns[column][row])
 }
 
+/// The mean of each row and `radius` more on each side, mirrored at the ends.
+pub(crate) fn mean_along_time(rows: ArrayView2<f32>, radius: usize) -> Array2<f32> {
+    let (padded, width) = (mirrored(rows, radius), 2 * radius + 1);
+    let shifted = padded.axis_windows(Axis(0), rows.nrows()).into_iter();
+    shifted.fold(Array2::zeros(rows.dim()), |sum, rows| sum + rows) / width as f32
+}
+
 /// A Gaussian window of `radius` values on each side of an edge, negated before it.
 ///
 /// As a filter it subtracts the smoothed past from the smoothed future.
@@ -49,6 +56,11 @@ mod tests {
         let curve = array![0.0, 0.0, 9.0, 0.0, 0.0, 1.0, 1.0, 1.0];
         assert_eq!(running_median(curve.view(), 1), [0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0]);
         assert_eq!(running_median(curve.view(), 0), curve.to_vec());
+    }
+
+    #[test]
+    fn a_mean_mirrors_the_ends() {
+        assert_eq!(mean_along_time(array![[3.0], [0.0], [6.0]].view(), 1), array![[2.0], [3.0], [4.0]]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! linfa's takes over five times as long on problems of this size, and hands every iteration to the thread pool.
 
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rand::distributions::WeightedIndex;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
@@ -20,6 +20,20 @@ pub(crate) struct Clustering {
     pub(crate) labels: Vec<usize>,
     /// The summed squared distance from the points to their centres.
     pub(crate) scatter: f32,
+}
+
+impl Clustering {
+    /// Points × clusters: one where the point is in the cluster, and otherwise zero.
+    pub(crate) fn memberships(&self) -> Array2<f32> {
+        let count = self.labels.iter().max().map_or(0, |last| last + 1);
+        Array2::from_shape_fn((self.labels.len(), count), |(point, label)| f32::from(self.labels[point] == label))
+    }
+}
+
+/// The mean of the points in each cluster, given points × clusters of soft memberships. Zero for an empty cluster.
+pub(crate) fn weighted_means(memberships: ArrayView2<f32>, points: ArrayView2<f32>) -> Array2<f32> {
+    let sizes = memberships.sum_axis(Axis(0)).mapv_into(|size| size.max(f32::MIN_POSITIVE));
+    dot_products(memberships.t(), points.t()) / sizes.insert_axis(Axis(1))
 }
 
 /// The labels of the fewest clusters, up to `most`, that leave at most the share `tolerance` of the points' scatter.

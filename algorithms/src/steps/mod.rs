@@ -1,9 +1,13 @@
 //! The steps from which the methods are built.
 
+pub(crate) mod components;
 pub(crate) mod eigen;
 pub(crate) mod filters;
+pub(crate) mod hmm;
 pub(crate) mod kmeans;
 pub(crate) mod neighbours;
+pub(crate) mod parts;
 pub(crate) mod peaks;
 pub(crate) mod rows;
 pub(crate) mod similarity;
+pub(crate) mod spectral;

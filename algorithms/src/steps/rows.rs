@@ -3,21 +3,23 @@
 use ndarray::{Array1, Array2, ArrayView2, Zip};
 use sectio_core::{Error, Result, TimeGrid};
 
-/// The most steps for a method that compares every step with every other.
-const MOST_STEPS: usize = 16_000;
+/// The most steps for a method that compares every step with every other: over four hours of frames.
+const MOST_STEPS: usize = 60_000;
 /// A clip shorter than this is one section.
 const SHORTEST_PIECE_SECONDS: f64 = 10.0;
 /// Averaging a constant leaves differences of up to this share of it.
 const ROUNDING: f32 = 1e-4;
 /// No dimension counts as having less than this share of the largest variance, so rounding is not blown up.
 const LEAST_VARIANCE: f64 = 1e-4;
+/// Products of smaller chances would sink into subnormal numbers, which are slow.
+const LEAST_LOG_CHANCE: f32 = -20.0;
 
 /// Refuses a piece that is too long for a method of quadratic cost.
 pub(crate) fn check_length(grid: &TimeGrid) -> Result<()> {
     match grid.steps() {
         steps if steps > MOST_STEPS => Err(Error::over_limit(format!(
             "the piece has {steps} {}s, but this method compares at most {MOST_STEPS}; \
-             use `sync = \"bar\"` in a manifest or `--sync bar`, or split the piece",
+             use `sync = \"bar\"` in a manifest or `--sync bar`, use `foote` or `cbm`, or split the piece",
             grid.kind()
         ))),
         _ => Ok(()),
@@ -66,6 +68,23 @@ pub(crate) fn unit_length(mut rows: Array2<f32>) -> Array2<f32> {
         }
     }
     rows
+}
+
+/// Scales each row to sum to one. A row of zeros stays as it is.
+pub(crate) fn unit_sum(mut rows: Array2<f32>) -> Array2<f32> {
+    for mut row in rows.outer_iter_mut() {
+        row /= row.sum().max(f32::MIN_POSITIVE);
+    }
+    rows
+}
+
+/// Turns each row of logarithms into chances, none of them quite zero.
+pub(crate) fn softmax(mut rows: Array2<f32>) -> Array2<f32> {
+    for mut row in rows.outer_iter_mut() {
+        let highest = row.fold(f32::NEG_INFINITY, |highest, &value| highest.max(value));
+        row.mapv_inplace(|value| (value - highest).max(LEAST_LOG_CHANCE).exp());
+    }
+    unit_sum(rows)
 }
 
 /// The rows as directions from the piece's mean, so that distance measures correlation.

@@ -1,0 +1,97 @@
+//! A hidden Markov model with spherical Gaussian states, trained on one piece by the Baum–Welch algorithm.
+
+use multiversion::multiversion;
+use ndarray::{Array2, ArrayView2, Axis, s};
+
+use super::kmeans::{kmeans, weighted_means};
+use super::rows::{softmax, unit_sum};
+use super::similarity::{dot_products, squared_distances};
+
+const ITERATIONS: usize = 6;
+/// Every transition counts as seen this often, so that none is impossible.
+const PRIOR_TRANSITIONS: f32 = 0.05;
+/// States are this much wider than fits best, so that a varied repeat still passes through the same ones.
+const WIDENING: f32 = 2.0;
+/// No state's variance is below this share of the mean square of the rows, even where they repeat exactly.
+const LEAST_VARIANCE: f32 = 0.05;
+
+/// Steps × states: the chance that each step is in each of at most `count` states. They start from k-means.
+pub(crate) fn state_chances(rows: ArrayView2<f32>, count: usize, seed: u64) -> Array2<f32> {
+    let least = (LEAST_VARIANCE * rows.pow2().sum() / rows.len() as f32).max(f32::MIN_POSITIVE);
+    let mut chances = distinct_clusters(rows, count, least * rows.ncols() as f32, seed);
+    let mut counts = dot_products(chances.slice(s![..-1, ..]).t(), chances.slice(s![1.., ..]).t());
+    for _ in 0..ITERATIONS {
+        let distances = squared_distances(rows, weighted_means(chances.view(), rows).view());
+        let variance = (WIDENING * (&distances * &chances).sum() / rows.len() as f32).max(least);
+        let emissions = softmax(distances / (-2.0 * variance));
+        (chances, counts) = forward_backward(emissions.view(), unit_sum(counts + PRIOR_TRANSITIONS).view());
+    }
+    chances
+}
+
+/// The memberships of k-means clusters, merged where their centres are within a squared distance of `least`.
+///
+/// Two states for one held sound would only learn which part of it comes first.
+fn distinct_clusters(rows: ArrayView2<f32>, count: usize, least: f32, seed: u64) -> Array2<f32> {
+    let mut clusters = kmeans(rows, count, seed);
+    let centres = weighted_means(clusters.memberships().view(), rows);
+    let distances = squared_distances(centres.view(), centres.view());
+    for label in &mut clusters.labels {
+        *label = distances.row(*label).iter().position(|&distance| distance < least).unwrap_or(*label);
+    }
+    clusters.memberships()
+}
+
+/// The chance of each state at each step, and the expected count of each transition. Any state may come first.
+fn forward_backward(emissions: ArrayView2<f32>, transitions: ArrayView2<f32>) -> (Array2<f32>, Array2<f32>) {
+    let forward = predictions(emissions, transitions) * emissions;
+    let backward = predictions(emissions.slice(s![..;-1, ..]), transitions.t());
+    let joint = &forward * &backward.slice(s![..;-1, ..]);
+
+    let before = unit_sum(forward);
+    let after = &backward.slice(s![..;-1, ..]) * &emissions / joint.sum_axis(Axis(1)).insert_axis(Axis(1));
+    let after = after.as_standard_layout();
+    let counts = dot_products(before.slice(s![..-1, ..]).t(), after.slice(s![1.., ..]).t()) * transitions;
+    (unit_sum(joint), counts)
+}
+
+/// For each step, the weight of each state given the emissions before it.
+#[multiversion(targets("x86_64+avx2"))]
+fn predictions(emissions: ArrayView2<f32>, transitions: ArrayView2<f32>) -> Array2<f32> {
+    let states = emissions.ncols();
+    let transitions: Vec<f32> = transitions.iter().copied().collect();
+    let (mut predictions, mut next) = (Vec::with_capacity(emissions.len()), vec![1.0; states]);
+    for emission in emissions.outer_iter() {
+        predictions.extend_from_slice(&next);
+        let weights = &emission * &ndarray::aview1(&next);
+        let scale = weights.sum().recip();
+        next.fill(0.0);
+        for (weight, row) in weights.iter().map(|weight| weight * scale).zip(transitions.chunks_exact(states)) {
+            next.iter_mut().zip(row).for_each(|(next, transition)| *next += weight * transition);
+        }
+    }
+    Array2::from_shape_vec(emissions.dim(), predictions).expect("there is one prediction for each emission")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::noise;
+
+    #[test]
+    fn chances_and_counts_match_a_sum_over_every_path() {
+        let (emissions, transitions) = (noise(4, 3, 1).abs(), unit_sum(noise(3, 3, 2).abs()));
+        let (mut chances, mut counts, mut total) = (Array2::<f32>::zeros((4, 3)), Array2::<f32>::zeros((3, 3)), 0.0);
+        for path in ndarray::indices((3, 3, 3, 3)).into_iter().map(<[usize; 4]>::from) {
+            let visits = || path.into_iter().enumerate();
+            let moves = || path.windows(2).map(|pair| (pair[0], pair[1]));
+            let chance: f32 = visits().map(|at| emissions[at]).chain(moves().map(|at| transitions[at])).product();
+            visits().for_each(|at| chances[at] += chance);
+            moves().for_each(|at| counts[at] += chance);
+            total += chance;
+        }
+        let found = forward_backward(emissions.view(), transitions.view());
+        assert!((found.0 - chances / total).abs().sum() < 1e-5);
+        assert!((found.1 - counts / total).abs().sum() < 1e-5);
+    }
+}
