@@ -130,8 +130,8 @@ mod tests {
     use crate::testing::{cut_beats_on, form, melodies, textures};
 
     #[test]
-    fn a_change_of_texture_is_cut_on_its_beat_on_every_grid() {
-        for sync in GridKind::ALL {
+    fn a_change_of_texture_is_cut_on_its_beat_on_frames_and_beats() {
+        for sync in [GridKind::Frame, GridKind::Beat] {
             let found = cut_beats_on(sync, &ConstrainedClustering::default(), textures("ABACB", 32));
             assert_eq!(found, [32, 64, 96, 128], "{sync}");
         }

@@ -18,7 +18,7 @@ const LEAST_VARIANCE: f32 = 0.05;
 /// Steps × states: the chance that each step is in each of at most `count` states. They start from k-means.
 pub(crate) fn state_chances(rows: ArrayView2<f32>, count: usize, seed: u64) -> Array2<f32> {
     let least = (LEAST_VARIANCE * rows.pow2().sum() / rows.len() as f32).max(f32::MIN_POSITIVE);
-    let mut chances = distinct_clusters(rows, count, least * rows.ncols() as f32, seed);
+    let mut chances = kmeans(rows, count, seed).memberships();
     let mut counts = dot_products(chances.slice(s![..-1, ..]).t(), chances.slice(s![1.., ..]).t());
     for _ in 0..ITERATIONS {
         let distances = squared_distances(rows, weighted_means(chances.view(), rows).view());
@@ -27,19 +27,6 @@ pub(crate) fn state_chances(rows: ArrayView2<f32>, count: usize, seed: u64) -> A
         (chances, counts) = forward_backward(emissions.view(), unit_sum(counts + PRIOR_TRANSITIONS).view());
     }
     chances
-}
-
-/// The memberships of k-means clusters, merged where their centres are within a squared distance of `least`.
-///
-/// Two states for one held sound would only learn which part of it comes first.
-fn distinct_clusters(rows: ArrayView2<f32>, count: usize, least: f32, seed: u64) -> Array2<f32> {
-    let mut clusters = kmeans(rows, count, seed);
-    let centres = weighted_means(clusters.memberships().view(), rows);
-    let distances = squared_distances(centres.view(), centres.view());
-    for label in &mut clusters.labels {
-        *label = distances.row(*label).iter().position(|&distance| distance < least).unwrap_or(*label);
-    }
-    clusters.memberships()
 }
 
 /// The chance of each state at each step, and the expected count of each transition. Any state may come first.
