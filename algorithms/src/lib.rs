@@ -3,14 +3,19 @@
 //! Each method is one file, built from the shared `steps`. [`register`] offers them all under their ids.
 
 mod cbm;
+mod cc;
+mod cnmf;
 mod controls;
 mod fmc2d;
 mod foote;
+pub mod olda;
 mod scluster;
 mod sf;
+mod siplca;
 mod steps;
 #[cfg(test)]
 mod testing;
+mod vmo;
 
 pub use controls::{NO_GROUPING, REFERENCE};
 use sectio_core::Registry;
@@ -22,11 +27,20 @@ pub fn register(registry: &mut Registry) {
         .add_boundaries::<foote::Foote>()
         .add_boundaries::<sf::StructuralFeatures>()
         .add_boundaries::<scluster::SpectralClustering>()
+        .add_boundaries::<vmo::MarkovOracle>()
+        .add_boundaries::<olda::OrdinalDiscriminants>()
         .add_boundaries::<cbm::BlockMatching>()
+        .add_boundaries::<cnmf::ConvexFactorisation>()
+        .add_boundaries::<cc::ConstrainedClustering>()
+        .add_boundaries::<siplca::ShiftInvariantPatterns>()
         .add_boundaries::<controls::Uniform>()
         .add_boundaries::<controls::Reference>()
         .add_grouping::<fmc2d::FourierMagnitudes>()
         .add_grouping::<scluster::SpectralClustering>()
+        .add_grouping::<vmo::MarkovOracle>()
+        .add_grouping::<cnmf::ConvexFactorisation>()
+        .add_grouping::<cc::ConstrainedClustering>()
+        .add_grouping::<siplca::ShiftInvariantPatterns>()
         .add_grouping::<controls::NoGrouping>();
 }
 
@@ -92,7 +106,8 @@ mod tests {
     fn parameters_work_at_both_ends_of_their_ranges() {
         for end in [|parameter: &Parameter| parameter.min, |parameter: &Parameter| parameter.max] {
             let extreme = |id: &str, parameters: &[Parameter]| {
-                parameters.iter().fold(Choice::new(id), |choice, parameter| match end(parameter).unwrap() {
+                let numbers = parameters.iter().filter(|parameter| !parameter.is_file);
+                numbers.fold(Choice::new(id), |choice, parameter| match end(parameter).unwrap() {
                     whole if whole.fract() == 0.0 => choice.with(&parameter.name, whole as u64),
                     value => choice.with(&parameter.name, value),
                 })
