@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn quadratic_methods_refuse_a_long_piece_and_name_the_way_out() {
-        with_input(GridKind::Beat, noise(16_001, 2, 0), |input| {
+        with_input(GridKind::Beat, noise(60_001, 2, 0), |input| {
             for id in ["sf", "scluster"] {
                 let error = registry().boundaries.configure(&Choice::new(id)).unwrap().plugin.boundaries(input);
                 let error = error.unwrap_err();

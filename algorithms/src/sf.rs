@@ -14,6 +14,9 @@ use crate::steps::neighbours::{Graph, Neighbours};
 use crate::steps::peaks::pick_peaks;
 use crate::steps::rows::{check_length, is_one_section, mirrored_indices, normalised};
 
+/// Keeps hours of music within a few hundred megabytes.
+const MOST_LINKS: usize = 25_000_000;
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct StructuralFeatures {
     /// The length of the passages that are compared, in beats.
@@ -56,7 +59,7 @@ impl BoundaryMethod for StructuralFeatures {
         if is_one_section(grid, rows.view()) {
             return Ok(Boundaries::default());
         }
-        let count = (self.neighbours * grid.steps() as f64).ceil() as usize;
+        let count = ((self.neighbours * grid.steps() as f64).ceil() as usize).min(MOST_LINKS / grid.steps());
         let neighbours = Neighbours { count, context: grid.whole_steps_in(self.embedding) / 2, least_lag: 1 };
         let recurrence = neighbours.mutual(normalised(rows.view()).view());
         let novelty = novelty(&recurrence, grid.steps_in(self.smoothing) as f32);
