@@ -128,13 +128,13 @@ impl Plan {
     pub(crate) fn tracks(&self) -> Vec<(&PlannedDataset, &Track)> {
         self.datasets.iter().flat_map(|dataset| dataset.tracks.iter().map(move |track| (dataset, track))).collect()
     }
+}
 
-    /// The ids of the methods that are only yardsticks.
-    pub(crate) fn controls(&self) -> Vec<String> {
-        let boundaries = self.registry.boundaries.iter().map(|entry| entry.about());
-        let methods = boundaries.chain(self.registry.groupings.iter().map(|entry| entry.about()));
-        methods.filter(|about| about.is_control).map(|about| about.id.clone()).collect()
-    }
+/// The ids of the methods that are only yardsticks.
+pub(crate) fn controls(registry: &Registry) -> Vec<String> {
+    let boundaries = registry.boundaries.iter().map(|entry| entry.about());
+    let methods = boundaries.chain(registry.groupings.iter().map(|entry| entry.about()));
+    methods.filter(|about| about.is_control).map(|about| about.id.clone()).collect()
 }
 
 /// What `--dry-run` prints.
@@ -155,8 +155,6 @@ impl Display for Plan {
         if !self.analyses.is_empty() {
             writeln!(f, "\nAnalyses")?;
         }
-        self.analyses
-            .iter()
-            .try_for_each(|analysis| writeln!(f, "  {} by {}", analysis.response, analysis.factors.join(" × ")))
+        self.analyses.iter().try_for_each(|analysis| writeln!(f, "  {}", analysis.title()))
     }
 }

@@ -6,8 +6,11 @@ mod eval;
 mod features;
 mod list;
 mod options;
+mod report;
 mod run;
 mod segment;
+mod stats;
+mod train;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -32,9 +35,12 @@ enum Command {
     Run(run::Run),
     Segment(Box<segment::Segment>),
     Eval(eval::Eval),
+    Stats(stats::Stats),
+    Report(report::Report),
     Features(features::Features),
     #[command(subcommand)]
     Dataset(dataset::Dataset),
+    Train(train::Train),
     List(list::List),
     Cache(cache::Cache),
 }
@@ -75,9 +81,12 @@ pub fn main(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) 
         Command::Run(run) => run.execute(registry),
         Command::Segment(segment) => segment.execute(registry),
         Command::Eval(eval) => eval.execute(),
+        Command::Stats(stats) => stats.execute(),
+        Command::Report(report) => report.execute(registry),
         Command::Features(features) => features.execute(registry),
-        Command::Dataset(dataset) => dataset.execute(),
+        Command::Dataset(dataset) => dataset.execute(registry),
         Command::Cache(cache) => cache.execute(),
+        Command::Train(train) => train.execute(registry),
         Command::List(list) => list.execute(registry),
     };
     result.unwrap_or_else(|error| {

@@ -34,8 +34,16 @@ impl Scale {
 
     /// The place and the label of each round value.
     pub fn ticks(self) -> Vec<(f64, String)> {
+        self.ticks_every(round_step(self.values.1 - self.values.0))
+    }
+
+    /// The same for whole numbers, and twice as close.
+    pub fn whole_ticks(self) -> Vec<(f64, String)> {
+        self.ticks_every(round_step((self.values.1 - self.values.0) / 2.0).max(1.0))
+    }
+
+    fn ticks_every(self, step: f64) -> Vec<(f64, String)> {
         let (low, high) = self.values;
-        let step = round_step(high - low);
         let decimals = (-step.log10()).ceil().max(0.0) as usize;
         let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
         multiples.map(|k| k as f64 * step).map(|value| (self.place(value), format!("{value:.decimals$}"))).collect()
@@ -83,9 +91,19 @@ pub fn vertical(canvas: &mut Canvas, scale: Scale, x: f64, side: Side, title: &s
 }
 
 pub fn horizontal(canvas: &mut Canvas, scale: Scale, y: f64, title: &str) {
-    for (x, label) in scale.ticks() {
+    horizontal_with(canvas, scale, scale.ticks(), y, title);
+}
+
+/// With the given ticks, from left to right. One that would crowd its neighbour gets no label.
+pub fn horizontal_with(canvas: &mut Canvas, scale: Scale, ticks: Vec<(f64, String)>, y: f64, title: &str) {
+    let mut taken = f64::NEG_INFINITY;
+    for (x, label) in ticks {
         canvas.line((x, y), (x, y + TICK), HAIRLINE, INK);
-        canvas.text((x, y + LABEL_GAP + SMALL / 2.0), Text::new(&label, SMALL, Anchor::Middle));
+        let (at, label) = ((x, y + LABEL_GAP + SMALL / 2.0), Text::new(&label, SMALL, Anchor::Middle));
+        if label.area(at).left > taken + 5.0 {
+            taken = label.area(at).right;
+            canvas.text(at, label);
+        }
     }
     canvas.text((scale.middle(), y + LABEL_GAP + SMALL + NORMAL), Text::new(title, NORMAL, Anchor::Middle));
 }

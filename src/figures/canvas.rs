@@ -1,6 +1,6 @@
 //! The shapes of a figure. Units are CSS pixels, and y grows downwards.
 
-use super::palette::Colour;
+use super::palette::{Colour, INK};
 use super::text::Text;
 
 pub(super) type Point = (f64, f64);
@@ -105,6 +105,16 @@ impl Canvas {
         }
         self.cover(area);
         self.shapes.push(Shape::Line { ends: [from, to], width, colour });
+    }
+
+    pub(super) fn dashes(&mut self, from: Point, to: Point) {
+        // An odd number of steps starts and ends with a dash.
+        let steps = ((to.0 - from.0).hypot(to.1 - from.1) / 4.5) as usize | 1;
+        let at = |step: usize| {
+            let share = step as f64 / steps as f64;
+            (from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1))
+        };
+        (0..steps).step_by(2).for_each(|step| self.line(at(step), at(step + 1), 1.0, INK));
     }
 
     pub(super) fn outline(&mut self, Area { left, top, right, bottom }: Area, width: f64, colour: Colour) {

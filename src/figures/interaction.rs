@@ -3,12 +3,11 @@
 use sectio_core::{Error, Result};
 use sectio_evaluation::stats::Mean;
 
-use super::Figure;
-use super::axes::{self, Categories, HAIRLINE, Scale, Side};
+use super::axes::{self, Categories, Scale, Side};
 use super::canvas::{Area, Canvas};
-use super::legend::{self, SERIES_LINE};
-use super::palette::{self, FAINT, INK};
+use super::series::{self, Guide};
 use super::text::{self, Anchor, NORMAL, Text};
+use super::{Figure, legend};
 
 const PANEL_HEIGHT: f64 = 260.0;
 /// Panels stand side by side up to this width, and then start a new row.
@@ -29,6 +28,8 @@ pub struct Interaction {
     pub series: Option<(String, Vec<String>)>,
     /// One or more, which share their axes.
     pub panels: Vec<Panel>,
+    /// Drawn across every panel.
+    pub guide: Option<Guide>,
 }
 
 /// One plot of an [`Interaction`].
@@ -50,8 +51,7 @@ impl Figure for Interaction {
             return Err(Error::malformed("each panel needs a place for every series at every level"));
         }
         let means = self.panels.iter().flat_map(|panel| panel.means.iter().flatten().flatten());
-        let ends = means.flat_map(|mean| <[f64; 2]>::from(mean.interval().unwrap_or((mean.value, mean.value))));
-        let range = axes::range_of(ends);
+        let range = series::range(means, self.guide.as_ref());
 
         let titles = text::longest(self.panels.iter().map(|panel| &*panel.title).chain([&*self.across.0]), NORMAL);
         let least_width = titles.max(if self.panels.len() == 1 { 340.0 } else { 200.0 });
@@ -70,41 +70,23 @@ impl Figure for Interaction {
             }
             top = canvas.bounds().bottom + 3.0 * NORMAL;
         }
-        if let Some((name, levels)) = &self.series {
-            legend::series(canvas, (canvas.bounds().right + 14.0, 0.0), name, levels);
-        }
+        legend::beside(canvas, self.series.as_ref().map(|(name, levels)| (&**name, &**levels)), self.guide.as_ref());
         Ok(())
     }
 }
 
 impl Interaction {
     fn draw_panel(&self, canvas: &mut Canvas, panel: &Panel, area: Area, scale: Scale, categories: &Categories) {
-        for (y, _) in scale.ticks() {
-            canvas.line((area.left, y), (area.right, y), HAIRLINE, FAINT);
-        }
-        canvas.outline(area, HAIRLINE, INK);
+        series::background(canvas, area, scale, self.guide.as_ref());
         categories.draw(canvas, area, &self.across.0);
         if !panel.title.is_empty() {
             canvas.text((area.centre().0, area.top - NORMAL), Text::new(&panel.title, NORMAL, Anchor::Middle));
         }
 
-        for (series, means) in panel.means.iter().enumerate() {
-            let colour = palette::series(series);
-            let dodge = DODGE * (series as f64 - (panel.means.len() - 1) as f64 / 2.0);
-            let place = |level, mean: Mean| (categories.place(level, area) + dodge, scale.place(mean.value));
-            let point = |level| Some(place(level, means.get(level).copied()??));
-            for (level, mean) in means.iter().enumerate() {
-                let Some((x, y)) = point(level) else { continue };
-                if let Some(next) = point(level + 1).filter(|_| self.series.is_some()) {
-                    canvas.line((x, y), next, SERIES_LINE, colour);
-                }
-                if let Some((low, high)) = mean.and_then(|mean| mean.interval()) {
-                    let ends = [scale.place(low), scale.place(high)];
-                    canvas.line((x, ends[0]), (x, ends[1]), 1.0, colour);
-                    ends.into_iter().for_each(|end| canvas.line((x - 2.0, end), (x + 2.0, end), 1.0, colour));
-                }
-                palette::marker(canvas, (x, y), series);
-            }
+        for (index, means) in panel.means.iter().enumerate() {
+            let dodge = DODGE * (index as f64 - (panel.means.len() - 1) as f64 / 2.0);
+            let points = means.iter().enumerate().map(|(level, &mean)| (categories.place(level, area) + dodge, mean));
+            series::draw(canvas, index, &points.collect::<Vec<_>>(), scale, self.series.is_some());
         }
     }
 }

@@ -1,15 +1,13 @@
 //! The structure plot: a piece's self-similarity, with its sections beneath on the same time axis.
 
-use std::collections::HashMap;
-
 use ndarray::ArrayView2;
-use sectio_core::{Error, Estimate, Result, SectionName, Segmentation};
+use sectio_core::{Error, Estimate, Result};
 
 use super::axes::{self, HAIRLINE, Scale, Side};
 use super::canvas::{Area, Canvas};
-use super::palette::{self, ACCENT, FAINT, INK, WHITE};
-use super::text::{Anchor, NORMAL, SMALL, Text};
-use super::{Figure, legend};
+use super::palette::{self, ACCENT, INK};
+use super::text::{Anchor, NORMAL, Text};
+use super::{Figure, legend, strip};
 
 const MATRIX_SIDE: f64 = 440.0;
 const BOUNDARY_LINE: f64 = 1.0;
@@ -43,11 +41,11 @@ impl Figure for Structure<'_> {
 
         let mut strip = Area::new((matrix.left, matrix.bottom + 8.0), MATRIX_SIDE, SECTIONS_HEIGHT);
         let names = self.estimate.names.as_deref().unwrap_or_default();
-        draw_strip(canvas, strip, time, "sections", &self.estimate.sections, names);
+        strip::draw(canvas, strip, time, "sections", &self.estimate.sections, names);
         for (depth, level) in self.estimate.hierarchy.iter().flat_map(|hierarchy| hierarchy.levels()).enumerate() {
             let gap = if depth == 0 { 8.0 } else { 2.0 };
             strip = Area::new((strip.left, strip.bottom + gap), MATRIX_SIDE, LEVEL_HEIGHT);
-            draw_strip(canvas, strip, time, &format!("level {}", depth + 1), level, &[]);
+            strip::draw(canvas, strip, time, &format!("level {}", depth + 1), level, &[]);
         }
         axes::horizontal(canvas, time, strip.bottom, "time (s)");
         Ok(())
@@ -91,33 +89,4 @@ impl Structure<'_> {
         let low = *values.select_nth_unstable_by(rank, f32::total_cmp).1;
         (if low > 0.0 { f64::from(low).min(0.99) } else { 0.0 }, 1.0)
     }
-}
-
-fn draw_strip(
-    canvas: &mut Canvas,
-    area: Area,
-    time: Scale,
-    title: &str,
-    sections: &Segmentation,
-    names: &[Option<SectionName>],
-) {
-    let is_labelled = sections.is_labelled();
-    let mut numbers = HashMap::new();
-    for (index, segment) in sections.segments().enumerate() {
-        let block = Area { left: time.place(segment.start), right: time.place(segment.end), ..area };
-        let next = numbers.len();
-        let number = *numbers.entry(segment.label).or_insert(next);
-        canvas.rectangle(block, if is_labelled { palette::tint(number) } else { FAINT });
-        let edge = if is_labelled { WHITE } else { INK };
-        canvas.line((block.left, block.top), (block.left, block.bottom), HAIRLINE, edge);
-
-        let name = names.get(index).copied().flatten().map(SectionName::as_str);
-        let captions = name.into_iter().chain(is_labelled.then_some(segment.label));
-        let fits = |caption: &Text| caption.length() + 2.0 <= block.width();
-        if let Some(caption) = captions.map(|caption| Text::new(caption, SMALL, Anchor::Middle)).find(fits) {
-            canvas.text(block.centre(), caption);
-        }
-    }
-    canvas.outline(area, HAIRLINE, INK);
-    canvas.text((area.left - 7.0, area.centre().1), Text::new(title, SMALL, Anchor::End));
 }

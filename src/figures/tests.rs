@@ -18,14 +18,19 @@ fn interaction(across: Vec<String>, series: Vec<String>, panels: usize) -> Inter
         panels: (0..panels).map(panel).collect(),
         across: ("feature".to_owned(), across),
         series: Some(("boundaries".to_owned(), series)),
+        guide: guide(),
     }
+}
+
+fn guide() -> Option<Guide> {
+    Some(Guide { label: "agreement of the references".to_owned(), value: 0.9 })
 }
 
 fn names(stem: &str, count: usize) -> Vec<String> {
     (0..count).map(|number| format!("{stem}{number}")).collect()
 }
 
-fn drawn(figure: &impl Figure) -> Canvas {
+fn drawn(figure: &dyn Figure) -> Canvas {
     let mut canvas = Canvas::default();
     figure.draw(&mut canvas).unwrap();
     canvas
@@ -49,7 +54,43 @@ fn long_and_many_names_do_not_overlap() {
         for (across, series, panels) in [(12, 1, 1), (12, 12, 2), (3, 12, 5), (2, 2, 7)] {
             assert_no_text_overlaps(&drawn(&interaction(names(stem, across), names(stem, series), panels)));
         }
+        for count in [2, 12] {
+            other_figures(&names(stem, count)).iter().for_each(|figure| assert_no_text_overlaps(&drawn(&**figure)));
+        }
     }
+}
+
+fn other_figures(names: &[String]) -> [Box<dyn Figure>; 5] {
+    fn each<T: Clone>(names: &[String], value: T) -> Vec<(String, T)> {
+        names.iter().map(|name| (name.clone(), value.clone())).collect()
+    }
+    let (title, axis) = (|| names[0].clone(), || (names[0].clone(), names.to_vec()));
+    let sections = Segmentation::from_groups(vec![0.0, 0.1, 75.0, 100.0], &[0, 1, 0]).unwrap();
+    let values: Vec<f64> = (0..40).map(|step| f64::from(step) * 0.001).collect();
+    let curves = each(names, vec![Mean::of(&[0.2, 0.4]); values.len()]);
+    [
+        Box::new(Distributions { response: title(), methods: each(names, vec![0.1, 0.5]), guide: guide() }),
+        Box::new(HeatMap {
+            title: title(),
+            rows: axis(),
+            columns: axis(),
+            values: vec![vec![Some(1234.5); names.len()]; names.len()],
+        }),
+        Box::new(CriticalDifference { title: title(), ranks: each(names, 1.5), differing: Vec::new() }),
+        Box::new(Sweep { response: "hr3_f".to_owned(), parameter: (title(), values), curves, guide: guide() }),
+        Box::new(Timeline {
+            title: title(),
+            references: each(names, sections.clone()),
+            estimates: each(names, sections),
+        }),
+    ]
+}
+
+#[test]
+fn a_bar_joins_only_neighbours_of_which_no_two_differ() {
+    let ranks = names("m", 6).into_iter().zip([1.0, 2.0, 3.0, 4.0, 5.0, 6.0]).collect();
+    let figure = CriticalDifference { title: String::new(), ranks, differing: vec![(0, 3), (1, 4), (3, 4), (4, 5)] };
+    assert_eq!(figure.cliques(), [0..=2, 1..=3]);
 }
 
 #[test]

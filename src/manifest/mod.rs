@@ -1,22 +1,21 @@
 //! Reads a manifest into a [`Plan`]. All of it is checked here, before any work starts.
 
+mod analyses;
 mod axis;
 mod datasets;
 mod grid;
 mod node;
+mod training;
 
 use std::path::Path;
 use std::time::Duration;
 
-use sectio_core::{Error, Registry, Result, unknown_name};
+use sectio_core::{Error, Registry, Result};
 use sectio_datasets::text::read_text;
-use sectio_evaluation::COLUMNS;
 
 pub(crate) use self::axis::plain;
 use self::node::{Document, Node, optional};
 use crate::plan::{Evaluation, Plan, Selection};
-use crate::report::Analysis;
-use crate::run::KEY_COLUMNS;
 
 /// The version of the manifest format, which a manifest may state.
 const VERSION: u32 = 1;
@@ -45,11 +44,7 @@ fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> R
     let root = document.root();
     let [version, name, seed, time_limit, datasets, grid, evaluation, analyses] =
         root.fields(["version", "name", "seed", "time_limit", "datasets", "grid", "evaluation", "analyses"])?;
-    if let Some(node) = version
-        && node.read::<u32>()? > VERSION
-    {
-        return Err(node.error(format!("this sectio reads manifests up to version {VERSION}; upgrade it")));
-    }
+    check_version(version)?;
     let seed = optional(seed)?.unwrap_or(0);
     let grid = root.require(grid, "[grid]")?;
     let datasets = datasets::read_all(root.require(datasets, "[[datasets]]")?)?;
@@ -68,12 +63,21 @@ fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> R
         datasets,
         cells,
         evaluation: read_evaluation(evaluation)?,
-        analyses: analyses.into_iter().map(|node| read_analysis(node, &swept)).collect::<Result<_>>()?,
+        analyses: analyses.into_iter().map(|node| analyses::read(node, &swept)).collect::<Result<_>>()?,
         swept,
         time_limit: time_limit.map_or(Ok(DEFAULT_TIME_LIMIT), seconds)?,
         manifest: None,
         registry: registry.clone(),
     })
+}
+
+fn check_version(version: Option<Node>) -> Result<()> {
+    if let Some(node) = version
+        && node.read::<u32>()? > VERSION
+    {
+        return Err(node.error(format!("this sectio reads manifests up to version {VERSION}; upgrade it")));
+    }
+    Ok(())
 }
 
 fn read_evaluation(table: Option<Node>) -> Result<Evaluation> {
@@ -85,20 +89,6 @@ fn read_evaluation(table: Option<Node>) -> Result<Evaluation> {
         levels: levels.map_or(Ok(Selection::First), |levels| selection(levels, &words))?,
         exact: optional(exact)?.unwrap_or(false),
     })
-}
-
-fn read_analysis(table: Node, swept: &[String]) -> Result<Analysis> {
-    let [response, factors, ..] = table.fields(["response", "factors", "name", "design", "ss_type"])?;
-    let metrics: Vec<(&str, ())> = COLUMNS.iter().map(|&column| (column, ())).collect();
-    table.require(response, "response")?.one_of(&metrics)?;
-    let columns = || KEY_COLUMNS.into_iter().chain(swept.iter().map(String::as_str));
-    for factor in table.require(factors, "factors")?.items()? {
-        let name: String = factor.read()?;
-        if !columns().any(|column| column == name) {
-            return Err(factor.blame(unknown_name("factor", &name, columns())));
-        }
-    }
-    table.read()
 }
 
 /// A list of names, or one of a few words.

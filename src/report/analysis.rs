@@ -1,36 +1,62 @@
-//! What a manifest asks to have tested.
+//! What a manifest or `sectio stats` asks to have tested.
 
+use std::collections::BTreeMap;
+
+use sectio_core::{Error, Result};
 use sectio_evaluation::stats::{Design, SumOfSquares};
 use serde::{Deserialize, Serialize};
 
-/// One analysis of variance, with its interaction plot.
+/// The factor whose levels are the responses, where there are several.
+pub const METRIC: &str = "metric";
+
+/// One analysis of variance, with its rankings and figures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Analysis {
-    /// A metric's column.
-    pub response: String,
+    /// A metric's column, or several, which are then the levels of the factor `metric`.
+    pub response: Vec<String>,
     /// Columns that say which score a row holds. The first gives the plot's lines, the second its
     /// horizontal axis, and the rest its panels.
     pub factors: Vec<String>,
+    /// For some columns, the only levels to take.
+    pub only: BTreeMap<String, Vec<String>>,
     /// The name of its files. Left out, it is made of the response and the factors.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// Repeated measures, unless given.
-    #[serde(default)]
+    /// What counts as one observation.
     pub design: Design,
-    /// Type 2, unless given.
-    #[serde(default)]
+    /// How overlapping terms share variance.
     pub ss_type: SumOfSquares,
 }
 
 impl Analysis {
     /// Such as `hr3_f by boundaries × feature`.
     pub fn title(&self) -> String {
-        format!("{} by {}", self.response, self.factors.join(" × "))
+        format!("{} by {}", self.measure(), self.factors.join(" × "))
+    }
+
+    /// Whether a factor is made of the responses, and so is no column.
+    pub(crate) fn is_made_of_responses(&self, factor: &str) -> bool {
+        factor == METRIC && self.response.len() > 1
+    }
+
+    /// Refuses what no table could satisfy.
+    pub(crate) fn check(&self) -> Result<()> {
+        let names = [&self.response[..], &self.factors].concat();
+        if let Some(twice) = (1..names.len()).find(|&index| names[..index].contains(&names[index])) {
+            return Err(Error::usage(format!("`{}` is given twice", names[twice])));
+        }
+        if self.response.len() != 1 && !self.factors.iter().any(|factor| self.is_made_of_responses(factor)) {
+            return Err(Error::usage(format!("give one response, or several and the factor `{METRIC}`")));
+        }
+        Ok(())
+    }
+
+    /// What the scores are called.
+    pub(super) fn measure(&self) -> &str {
+        if let [only] = &self.response[..] { only } else { "score" }
     }
 
     pub(super) fn file_name(&self) -> String {
         let given = self.name.clone().filter(|name| !name.is_empty());
-        given.unwrap_or_else(|| format!("{}-by-{}", self.response, self.factors.join("-")))
+        given.unwrap_or_else(|| format!("{}-by-{}", self.measure(), self.factors.join("-")))
     }
 }

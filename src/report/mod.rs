@@ -1,34 +1,66 @@
-//! From a run's `scores.csv` to its summary, tests and figures.
+//! From a folder of results to its summary, tests, tables, figures and page.
 
+pub(crate) mod agreement;
 mod analysis;
 mod comparison;
-mod display;
-mod plot;
+pub(crate) mod difficulty;
+mod document;
+mod finding;
+mod html;
+mod output;
+pub(crate) mod references;
 mod scores;
+mod sections;
+pub(crate) mod sheet;
+mod standings;
+mod study;
 mod subgrid;
 mod summary;
+mod tidy;
 
-use std::collections::HashSet;
+use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 
-use sectio_core::{ErrorKind, Result};
-use sectio_evaluation::stats::Anova;
+use rayon::prelude::*;
+use sectio_core::Result;
 
+use self::agreement::Agreement;
 pub use self::analysis::Analysis;
 use self::comparison::Comparison;
+use self::document::{Block, Section};
+pub use self::finding::{Finding, Ranking, RankingUnder};
 use self::scores::Scores;
-use self::summary::Leaderboard;
-use crate::csv_text::CsvText;
-use crate::figures;
-use crate::files::{path_component, write_atomic};
+use self::sections::{annotators, grid, leaderboard, problems, tracks};
+use self::standings::{HEADLINE, Standings};
+pub use self::study::Study;
+use crate::files::write_atomic;
+
+/// How many cells a leaderboard has in the terminal, and on the page.
+const FEW_LEADERS: usize = 10;
+const MANY_LEADERS: usize = 200;
+
+/// What a report must know of its experiment.
+#[derive(Clone, Debug, Default)]
+pub struct Experiment {
+    /// The page's title.
+    pub name: String,
+    /// For the bootstrap.
+    pub seed: u64,
+    /// Left empty, each dataset's largest complete sub-grid is analysed.
+    pub analyses: Vec<Analysis>,
+    /// The ids of the methods that are only yardsticks.
+    pub controls: Vec<String>,
+    /// The name of the manifest's file, if it had one.
+    pub manifest: Option<String>,
+}
 
 /// What the scores of a run show. Its `Display` is meant for a terminal.
 #[derive(Debug, Default)]
 pub struct Report {
-    leaderboards: Vec<Leaderboard>,
+    brief: String,
     /// The analyses that were made.
     pub findings: Vec<Finding>,
-    /// Why an analysis or a figure is missing.
+    /// Why an analysis is missing.
     pub notes: Vec<String>,
     /// Whether an analysis that was asked for could not be made.
     pub failed: bool,
@@ -36,118 +68,130 @@ pub struct Report {
     pub files: Vec<PathBuf>,
 }
 
-/// The outcome of one analysis.
-#[derive(Debug)]
-pub struct Finding {
-    /// Such as `hr3_f by boundaries × feature`.
-    pub title: String,
-    /// What was left out, and what was averaged.
-    pub remarks: Vec<String>,
-    /// The tests.
-    pub anova: Anova,
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(self.brief.trim_start())
+    }
 }
 
-/// Reads `scores.csv` in the folder `out`, and writes `summary.csv`, `stats/` and `figures/` beside it.
-///
-/// Without `analyses`, each dataset's largest complete sub-grid is analysed, leaving out the
-/// methods whose ids are `controls`. An analysis that cannot be made is a note, not an error.
-pub fn write(out: &Path, analyses: &[Analysis], controls: &[String]) -> Result<Report> {
-    let scores = Scores::read(&out.join("scores.csv"))?;
-    let mut writer = Writer { out, report: Report::default(), names: HashSet::new() };
-    let cells = summary::cells(&scores)?;
-    writer.write("summary.csv", summary::to_csv(&scores, &cells))?;
-    writer.report.leaderboards = summary::leaderboards(&scores, &cells, controls);
+/// Reads `scores.csv` in the folder `out`, and writes `summary.csv`, `stats/`, `figures/` and `report.html`
+/// beside it. An analysis that cannot be made is a note, not an error.
+pub fn write(out: &Path, experiment: &Experiment) -> Result<Report> {
+    let (scores, agreement) = (Scores::of_run(&out.join("scores.csv"))?, Agreement::read(out)?);
+    let datasets = Standings::of_each_dataset(&scores, &experiment.controls)?;
+    let (summary, page) = (out.join("summary.csv"), out.join("report.html"));
+    write_atomic(&summary, summary::to_csv(&scores, &Vec::from_iter(datasets.iter().flat_map(|each| &each.cells))))?;
 
-    if analyses.is_empty() {
-        for comparison in Comparison::defaults(&scores, controls)? {
-            writer.analyse(&comparison)?;
-        }
+    let mut report = Report::default();
+    for standings in &datasets {
+        report.brief += &leaderboard::table(standings, &agreement, FEW_LEADERS, &HEADLINE[..3]).to_string();
     }
-    for analysis in analyses {
-        match Comparison::requested(&scores, analysis) {
-            Ok(comparison) => writer.analyse(&comparison)?,
-            Err(cause) => writer.report.notes.push(format!("no analysis of {}: {cause}", analysis.title())),
-        }
+    let references = references::read(out);
+    let (tests, rest) = rayon::join(
+        || tests(&scores, &agreement, experiment, &mut report),
+        || {
+            datasets
+                .par_iter()
+                .map(|standings| of_dataset(standings, &agreement, out, &references))
+                .collect::<Result<Vec<_>>>()
+        },
+    );
+    let mut parts: [Vec<Block>; 3] = Default::default();
+    for blocks in rest? {
+        parts.iter_mut().zip(blocks).for_each(|(part, blocks)| part.extend(blocks));
     }
-    writer.report.failed = writer.report.findings.len() < analyses.len();
-    Ok(writer.report)
+    let [mut leaders, annotators, tracks] = parts;
+    if datasets.is_empty() {
+        leaders.push(Block::Text("Nothing was scored.".to_owned()));
+    }
+    let mut sections = [
+        ("Leaderboard", leaders),
+        ("Tests", tests?),
+        ("Annotators", annotators),
+        ("Tracks", tracks),
+        ("Failures", problems::blocks(out)?),
+        ("Rerun", rerun(experiment)),
+    ]
+    .map(|(title, blocks)| Section { title, blocks });
+
+    report.files = output::write(out, sections.iter_mut().flat_map(|section| &mut section.blocks))?;
+    write_atomic(&page, html::page(&experiment.name, &extent(&scores, &datasets)?, &sections)?)?;
+    report.brief += &format!("\nWrote {}, with its tables in stats/ and its figures in figures/\n", page.display());
+    report.files.extend([summary, page]);
+    Ok(report)
 }
 
-struct Writer<'a> {
-    out: &'a Path,
-    report: Report,
-    /// The names of analyses so far, in lower case, since not every file system tells case apart.
-    names: HashSet<String>,
+/// A dataset's blocks for the leaderboard, for the annotators and for the tracks.
+fn of_dataset(
+    standings: &Standings,
+    agreement: &Agreement,
+    out: &Path,
+    references: &Result<Vec<references::SavedReference>>,
+) -> Result<[Vec<Block>; 3]> {
+    let mut leaders = vec![leaderboard::table(standings, agreement, MANY_LEADERS, &HEADLINE)];
+    leaders.extend(leaderboard::distributions(standings, agreement));
+    leaders.extend(grid::heat_map(standings)?);
+    leaders.extend(grid::sweeps(standings, agreement)?);
+    Ok([leaders, annotators::blocks(standings, agreement), tracks::blocks(standings, out, references)?])
 }
 
-impl Writer<'_> {
-    fn write(&mut self, name: &str, bytes: Vec<u8>) -> Result<()> {
-        let path = self.out.join(name);
-        write_atomic(&path, bytes)?;
-        self.report.files.push(path);
-        Ok(())
-    }
-
-    fn analyse(&mut self, comparison: &Comparison) -> Result<()> {
-        let title = comparison.title.clone();
-        let anova = match comparison.test() {
-            Ok(anova) => anova,
+/// Makes the analyses, and adds their findings and notes to the report.
+fn tests(scores: &Scores, agreement: &Agreement, experiment: &Experiment, report: &mut Report) -> Result<Vec<Block>> {
+    let Experiment { analyses, controls, seed, .. } = experiment;
+    let study = |comparison: &Comparison| Study::new(comparison, agreement, *seed);
+    let studies: Vec<(String, Result<Study>)> = if analyses.is_empty() {
+        Comparison::defaults(scores, controls)?.par_iter().map(|each| (each.title.clone(), study(each))).collect()
+    } else {
+        let requested = |analysis| Comparison::requested(scores, analysis).and_then(|each| study(&each));
+        analyses.par_iter().map(|analysis| (analysis.title(), requested(analysis))).collect()
+    };
+    let mut blocks = Vec::new();
+    for (title, study) in studies {
+        match study {
+            Ok(study) => {
+                report.brief += &study.brief;
+                report.findings.push(study.finding);
+                blocks.extend(study.blocks);
+            }
             Err(cause) => {
-                self.report.notes.push(format!("no analysis of {title}: {cause}"));
-                return Ok(());
-            }
-        };
-        let name = self.unused_name(&comparison.name);
-        self.write(&format!("stats/{name}.csv"), anova_csv(&anova))?;
-
-        let figure = plot::interaction(comparison, &anova)?;
-        for extension in ["svg", "png"] {
-            let path = self.out.join(format!("figures/{name}.{extension}"));
-            match figures::save(&figure, &path) {
-                Ok(()) => self.report.files.push(path),
-                Err(cause) if cause.kind() == ErrorKind::OverLimit => {
-                    self.report.notes.push(cause.to_string());
-                    break;
-                }
-                Err(cause) => return Err(cause),
+                report.brief += &format!("\nNote: no analysis of {title}: {cause}\n");
+                report.notes.push(format!("no analysis of {title}: {cause}"));
+                blocks.extend([Block::Heading(title), Block::Text(format!("There is no analysis: {cause}."))]);
             }
         }
-        self.report.findings.push(Finding { title, remarks: comparison.remarks.clone(), anova });
-        Ok(())
     }
-
-    fn unused_name(&mut self, wish: &str) -> String {
-        let wish = path_component(wish);
-        let mut names = (1..).map(|number| if number == 1 { wish.clone() } else { format!("{wish}-{number}") });
-        names.find(|name| self.names.insert(name.to_lowercase())).expect("the numbers do not run out")
-    }
+    report.failed = report.findings.len() < analyses.len();
+    Ok(blocks)
 }
 
-fn anova_csv(anova: &Anova) -> Vec<u8> {
-    let mut csv = CsvText::default();
-    let header = "term design ss_type n df df_error sum_sq sum_sq_error f p epsilon \
-                  df_uncorrected df_error_uncorrected p_uncorrected partial_eta_sq generalized_eta_sq";
-    csv.row(header.split(' '), &[]);
-    for term in &anova.terms {
-        let numbers = [
-            Some(u8::from(anova.ss_type).into()),
-            Some(anova.subjects as f64),
-            Some(term.df),
-            Some(term.df_error),
-            Some(term.sum_sq),
-            Some(term.sum_sq_error),
-            term.f,
-            term.p,
-            term.epsilon,
-            Some(term.df_uncorrected),
-            Some(term.df_error_uncorrected),
-            term.p_uncorrected,
-            term.partial_eta_sq,
-            Some(term.generalized_eta_sq),
-        ];
-        csv.row([&term.term, anova.design.as_str()], &numbers);
-    }
-    csv.into_bytes()
+/// Such as `2 datasets, 63 tracks, 16 cells`.
+fn extent(scores: &Scores, datasets: &[Standings]) -> Result<String> {
+    let rows = scores.table.rows();
+    let counts = [
+        (datasets.len(), "dataset"),
+        (rows.by_track()?.len(), "track"),
+        (scores.key("cell").levels().len(), "cell"),
+        (rows.len(), "row"),
+    ];
+    let counts = counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+    Ok(format!("{} of scores · sectio {}", counts.join(", "), env!("CARGO_PKG_VERSION")))
+}
+
+fn rerun(Experiment { manifest, seed, .. }: &Experiment) -> Vec<Block> {
+    let is_plain =
+        |name: &str| name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) && !name.starts_with('-');
+    let word = match manifest.as_deref() {
+        Some(name) if is_plain(name) => name.to_owned(),
+        Some(name) => format!("'./{}'", name.replace('\'', r"'\''")),
+        None => "MANIFEST".to_owned(),
+    };
+    vec![
+        Block::Commands(format!("sectio run {word}\nsectio report FOLDER")),
+        Block::Text(format!(
+            "The first command repeats the experiment, with the seed {seed}. The second rebuilds this page, its tables \
+             and its figures from the folder of results alone. There, run.json has every parameter and a hash of each input."
+        )),
+    ]
 }
 
 #[cfg(test)]

@@ -1,38 +1,62 @@
-//! `scores.csv`, read back as a table.
+//! A table of scores: a run's `scores.csv`, or any other.
 
 use std::path::Path;
 
-use sectio_core::{Error, Result};
-use sectio_datasets::text::{from_spreadsheet_safe, read_text};
+use sectio_core::Result;
 use sectio_evaluation::COLUMNS;
-use sectio_evaluation::stats::{Column, Factor, Rows, Table};
+use sectio_evaluation::stats::{Best, Factor, Rows, Table};
+
+use super::tidy::{self, Role};
+use crate::run::KEY_COLUMNS;
 
 /// The columns that say what a cell runs. Swept parameters follow them as `boundaries.kernel`.
 pub const AXES: [&str; 4] = ["feature", "sync", "boundaries", "grouping"];
-const OTHER_KEYS: [&str; 5] = ["dataset", "track", "annotator", "level", "cell"];
 
 pub struct Scores {
     pub table: Table,
+    /// In a run's table, the first row and the usual grid of each cell.
+    cells: Option<Vec<(usize, String)>>,
 }
 
 impl Scores {
-    pub fn read(path: &Path) -> Result<Self> {
-        let table = parse(&read_text(path)?).map_err(|error| error.in_file(path))?;
-        match AXES.iter().chain(&OTHER_KEYS).find(|key| table.factor(key).is_err()) {
-            Some(key) => Err(Error::malformed(format!("the column `{key}` is missing")).in_file(path)),
-            None => Ok(Self { table }),
-        }
+    /// All of a run's `scores.csv`.
+    pub fn of_run(path: &Path) -> Result<Self> {
+        tidy::stream(path, &KEY_COLUMNS, metric_or_text).map(Self::new)
     }
 
-    /// One of the columns that every `scores.csv` has.
+    /// The named columns of any table, and those that say what a row of a run is.
+    pub fn of_table(path: &Path, numbers: &[&str], texts: &[&str], subjects: &[&str]) -> Result<Self> {
+        let role = |name: &str| match name {
+            _ if numbers.contains(&name) => Role::Number,
+            _ if [texts, subjects, &KEY_COLUMNS].concat().contains(&name) || is_swept(name) => Role::Text,
+            _ => Role::Unused,
+        };
+        let table = tidy::read(path, &[numbers, texts, subjects].concat(), role)?;
+        Ok(Self::new(if subjects.is_empty() { table } else { table.with_subjects(subjects.iter().copied())? }))
+    }
+
+    fn new(table: Table) -> Self {
+        let mut scores = Self { table, cells: None };
+        if KEY_COLUMNS.iter().all(|key| scores.table.factor(key).is_ok()) {
+            let cells = scores.table.rows().split(&[scores.key("cell")]);
+            let cells = cells.iter().map(|rows| (rows.indices()[0], scores.usual_sync(rows).to_owned())).collect();
+            scores.cells = Some(cells);
+        }
+        scores
+    }
+
+    pub fn is_run(&self) -> bool {
+        self.cells.is_some()
+    }
+
+    /// One of the columns that every run's table has.
     pub fn key(&self, name: &str) -> &Factor {
         self.table.factor(name).expect("the key columns were checked on reading")
     }
 
     /// The columns of swept parameters.
     pub fn swept(&self) -> impl Iterator<Item = &Factor> {
-        let is_swept = |name: &str| name.split_once('.').is_some_and(|(axis, _)| AXES.contains(&axis));
-        self.table.factors().iter().filter(move |factor| is_swept(factor.name()))
+        self.table.factors().iter().filter(|factor| is_swept(factor.name()))
     }
 
     /// The grid that most of the rows used. A track without a steady beat falls back to frames.
@@ -47,54 +71,45 @@ impl Scores {
     /// for the parameters that are among the analysis's `factors`. `sync` is each cell's usual grid.
     pub fn condition(&self, name: &str, factors: &[String]) -> Result<Factor> {
         let column = self.table.factor(name)?;
-        if !AXES.contains(&name) {
-            return Ok(column.clone());
-        }
-        let cells = self.table.rows().split(&[self.key("cell")]);
+        let Some(cells) = self.cells.as_ref().filter(|_| AXES.contains(&name)) else { return Ok(column.clone()) };
         Ok(self.key("cell").derive(name, |cell| {
-            let rows = &cells[cell];
-            if name == "sync" {
-                return self.usual_sync(rows).to_owned();
-            }
+            let (row, sync) = (cells[cell].0, &cells[cell].1);
             let setting = |swept: &Factor| {
                 let parameter = swept.name().strip_prefix(name)?.strip_prefix('.')?;
-                let is_shown = !rows.level(swept).is_empty() && !factors.iter().any(|factor| factor == swept.name());
-                is_shown.then(|| format!("{parameter}={}", rows.level(swept)))
+                let is_shown = !is_blank(swept.level(row)) && !factors.iter().any(|factor| factor == swept.name());
+                is_shown.then(|| format!("{parameter}={}", swept.level(row)))
             };
             match self.swept().filter_map(setting).collect::<Vec<_>>() {
-                settings if settings.is_empty() => rows.level(column).to_owned(),
-                settings => format!("{} ({})", rows.level(column), settings.join(", ")),
+                _ if name == "sync" => sync.clone(),
+                settings if settings.is_empty() => column.level(row).to_owned(),
+                settings => format!("{} ({})", column.level(row), settings.join(", ")),
             }
         }))
     }
 }
 
-fn parse(text: &str) -> Result<Table> {
-    let mut reader = csv::Reader::from_reader(text.as_bytes());
-    let (mut factors, mut columns) = (Vec::new(), Vec::new());
-    for (position, name) in reader.headers().map_err(Error::malformed)?.iter().enumerate() {
-        if COLUMNS.contains(&name) {
-            columns.push((position, Column::new(name)));
-        } else {
-            factors.push((position, Factor::new(name)));
-        }
+pub fn metric_or_text(name: &str) -> Role {
+    if COLUMNS.contains(&name) { Role::Number } else { Role::Text }
+}
+
+fn is_swept(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(axis, _)| AXES.contains(&axis))
+}
+
+/// Whether a level stands for none, as R and pandas write it.
+pub fn is_blank(level: &str) -> bool {
+    matches!(level, "" | "NA" | "NaN")
+}
+
+pub fn is_deviation(metric: &str) -> bool {
+    metric.starts_with("dev_")
+}
+
+/// Deviations and counts of errors should be low, and all else high.
+pub fn best_of(metric: &str) -> Best {
+    if is_deviation(metric) || metric.ends_with("_fp") || metric.ends_with("_fn") {
+        Best::Lowest
+    } else {
+        Best::Highest
     }
-    let mut record = csv::StringRecord::new();
-    while reader.read_record(&mut record).map_err(Error::malformed)? {
-        for (position, factor) in &mut factors {
-            factor.push(from_spreadsheet_safe(&record[*position]));
-        }
-        for (position, column) in &mut columns {
-            let field = &record[*position];
-            let value = (!field.is_empty()).then(|| field.parse()).transpose().map_err(|_| {
-                let line = record.position().map_or(0, |position| position.line() as usize);
-                Error::malformed(format!("`{}` is `{field}`, which is not a number", column.name())).at_line(line)
-            })?;
-            column.push(value);
-        }
-    }
-    Ok(Table::new(
-        factors.into_iter().map(|(_, factor)| factor).collect(),
-        columns.into_iter().map(|(_, column)| column).collect(),
-    ))
 }

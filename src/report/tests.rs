@@ -35,12 +35,13 @@ fn run(tracks: usize, cells: &[&str]) -> TempDir {
 }
 
 fn report(folder: &TempDir, analyses: &[Analysis]) -> Report {
-    write(folder.path(), analyses, &["reference".to_owned()]).unwrap()
+    let controls = vec!["reference".to_owned()];
+    write(folder.path(), &Experiment { analyses: analyses.to_vec(), controls, ..Experiment::default() }).unwrap()
 }
 
 fn analysis(response: &str, factors: &[&str]) -> Analysis {
     let factors = factors.iter().map(|&factor| factor.to_owned()).collect();
-    Analysis { response: response.to_owned(), factors, ..Analysis::default() }
+    Analysis { response: vec![response.to_owned()], factors, ..Analysis::default() }
 }
 
 fn titles(report: &Report) -> Vec<&str> {
@@ -85,7 +86,7 @@ fn unasked_the_complete_grid_is_analysed_with_each_variant_apart() {
     assert_eq!(titles(&report), ["hr3_f by boundaries × feature"]);
     assert_eq!((degrees(&report.findings[0]), report.findings[0].anova.subjects), (vec![2.0, 1.0, 2.0], 5));
     assert!(report.to_string().contains("complete: boundaries = cbm; feature = own."), "{report}");
-    assert!(report.files.len() == 4 && report.files.iter().all(|file| file.is_file()));
+    assert!(report.files.iter().all(|file| file.is_file()));
     let svg = fs::read_to_string(folder.path().join("figures/hr3_f-by-boundaries-feature.svg")).unwrap();
     assert!(svg.contains("foote (kernel=64)"));
 }
@@ -105,7 +106,7 @@ fn requested_analyses_keep_their_own_files_and_fail_alone() {
     let report = report(&folder, &[kernel.clone(), analysis("pairwise_f", &["feature"]), kernel]);
     assert_eq!(degrees(&report.findings[1]), [1.0, 1.0, 1.0]);
     assert!(report.failed && report.notes[0].contains("no row has a value for `pairwise_f`"), "{report}");
-    assert_eq!(folder.path().join("stats").read_dir().unwrap().count(), 2);
+    assert!(["%2E.%2Fk.csv", "%2E.%2Fk-2.csv"].iter().all(|name| folder.path().join("stats").join(name).is_file()));
 }
 
 #[test]
@@ -122,6 +123,6 @@ fn too_few_scores_are_no_failure_unless_an_analysis_was_asked_for() {
 fn a_damaged_table_is_refused_with_its_line() {
     let folder = run(0, &[]);
     fs::write(folder.path().join("scores.csv"), format!("{HEADER}d,t,a,l,f,s,b,g,c,,high,,,,,,,\n")).unwrap();
-    let refusal = write(folder.path(), &[], &[]).unwrap_err().to_string();
+    let refusal = write(folder.path(), &Experiment::default()).unwrap_err().to_string();
     assert!(refusal.contains("scores.csv, line 2: `hr3_f` is `high`"), "{refusal}");
 }

@@ -9,10 +9,12 @@ use sectio_core::{Error, Result};
 use super::record::{self, Record};
 use crate::Plan;
 use crate::files::{path_component, write_atomic};
+use crate::report::{agreement, references};
 
-/// Everything that a run writes lies under one of these names.
-const OUR_NAMES: [&str; 8] =
-    ["scores.csv", "summary.csv", "failures.csv", "notes.csv", "estimations", "stats", "figures", "report.html"];
+/// Everything that a run writes lies under one of these names, or one of its report's.
+const RUN_NAMES: [&str; 6] =
+    ["scores.csv", "failures.csv", "notes.csv", "estimations", agreement::FILE, references::FILE];
+const REPORT_NAMES: [&str; 4] = ["summary.csv", "stats", "figures", "report.html"];
 
 pub(super) struct Folder {
     path: PathBuf,
@@ -36,13 +38,31 @@ impl Folder {
                 return refuse(format!("this folder holds another experiment, {name}{source}"));
             }
             earlier.files
-        } else if let Some(name) = OUR_NAMES.into_iter().find(|name| exists(name)) {
+        } else if let Some(name) = RUN_NAMES.into_iter().chain(REPORT_NAMES).find(|name| exists(name)) {
             return refuse(format!("this folder holds `{name}`, which sectio did not write"));
         } else {
             record.write(&path)?;
             BTreeSet::new()
         };
         Ok(Self { path, earlier_files, files: Mutex::default() })
+    }
+
+    /// Takes a folder of results to replace its report. One without a record must hold nothing in the report's way.
+    pub fn reopen(path: &Path, controls: Vec<String>) -> Result<(Self, Record)> {
+        let exists = |name: &str| path.join(name).symlink_metadata().is_ok();
+        let record = if exists(record::FILE) {
+            Record::read(path)?
+        } else if let Some(name) = REPORT_NAMES.into_iter().find(|name| exists(name)) {
+            let why = format!("this folder holds `{name}` but no run.json, so it may not be sectio's; move it away");
+            return Err(Error::usage(why).in_file(path));
+        } else {
+            let record = Record::without_manifest(controls);
+            record.write(path)?;
+            record
+        };
+        let (earlier_files, kept) =
+            record.files.iter().cloned().partition(|file| REPORT_NAMES.iter().any(|name| file.starts_with(name)));
+        Ok((Self { path: path.to_owned(), earlier_files, files: Mutex::new(kept) }, record))
     }
 
     pub fn path(&self) -> &Path {
@@ -62,7 +82,7 @@ impl Folder {
         record.files.extend(more_files.iter().map(|file| file.strip_prefix(&self.path).unwrap_or(file).to_owned()));
         // The list comes from a file, so it is not trusted to stay inside the folder.
         let is_ours = |file: &&PathBuf| {
-            OUR_NAMES.iter().any(|name| file.starts_with(name))
+            RUN_NAMES.iter().chain(&REPORT_NAMES).any(|name| file.starts_with(name))
                 && file.components().all(|part| matches!(part, Component::Normal(_)))
         };
         for stale in self.earlier_files.difference(&record.files).filter(is_ours).map(|file| self.path.join(file)) {

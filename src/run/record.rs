@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use super::track::TrackResult;
 use crate::Plan;
 use crate::files::write_atomic;
+use crate::plan::controls;
+use crate::report::Experiment;
 
 pub(super) const FILE: &str = "run.json";
 /// The version of the results folder's format.
@@ -44,12 +46,21 @@ pub(super) struct TrackRecord {
 impl Record {
     pub fn begun(plan: &Plan) -> Self {
         Self {
+            manifest_file: plan.manifest.as_ref().map(|path| path.to_string_lossy().into_owned()),
+            manifest: json!(plan),
+            ..Self::without_manifest(controls(&plan.registry))
+        }
+    }
+
+    /// Also the record of a folder whose scores were put together by hand.
+    pub fn without_manifest(controls: Vec<String>) -> Self {
+        Self {
             format_version: FORMAT_VERSION,
             sectio_version: env!("CARGO_PKG_VERSION").to_owned(),
             finished: false,
-            manifest_file: plan.manifest.as_ref().map(|path| path.to_string_lossy().into_owned()),
-            manifest: json!(plan),
-            controls: plan.controls(),
+            manifest_file: None,
+            manifest: Value::Null,
+            controls,
             timings: Value::Null,
             tracks: Vec::new(),
             files: BTreeSet::new(),
@@ -63,6 +74,19 @@ impl Record {
             tracks: results.iter().map(|result| result.record.clone()).collect(),
             ..Self::begun(plan)
         }
+    }
+
+    /// What the report must know.
+    pub fn experiment(&self, folder: &Path) -> Result<Experiment> {
+        let analyses = Option::<Vec<_>>::deserialize(&self.manifest["analyses"]);
+        let file_name = |path: &str| Some(Path::new(path).file_name()?.to_string_lossy().into_owned());
+        Ok(Experiment {
+            name: self.manifest["name"].as_str().unwrap_or("Scores").to_owned(),
+            seed: self.manifest["seed"].as_u64().unwrap_or(0),
+            analyses: analyses.map_err(|cause| Error::malformed(cause).in_file(folder.join(FILE)))?.unwrap_or_default(),
+            controls: self.controls.clone(),
+            manifest: self.manifest_file.as_deref().and_then(file_name),
+        })
     }
 
     pub fn read(folder: &Path) -> Result<Self> {

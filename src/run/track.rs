@@ -11,12 +11,14 @@ use sectio_datasets::{NamedEstimate, Track, estimates_to_jams};
 use sectio_evaluation::{Options, Reference, Scores, score};
 
 use super::folder::Folder;
-use super::inputs::{FileLog, Inputs, Target};
+use super::inputs::{FileLog, Inputs, Target, TrackFiles};
 use super::record::TrackRecord;
 use super::tables::{Problem, Status};
 use crate::csv_text::CsvText;
 use crate::files::path_component;
 use crate::plan::{Cell, PlannedDataset};
+use crate::report::agreement::{self, Match, View};
+use crate::report::references::SavedReference;
 use crate::workers::Worker;
 use crate::{Analysed, Cache, Plan};
 
@@ -32,6 +34,9 @@ pub(super) struct TrackResult {
     /// Its part of `scores.csv`.
     pub scores: Vec<u8>,
     pub rows: usize,
+    /// Its annotators against each other.
+    pub matches: Vec<Match>,
+    pub references: Vec<SavedReference>,
     pub problems: Vec<Problem>,
     pub record: TrackRecord,
 }
@@ -49,10 +54,15 @@ impl TrackRun<'_> {
     pub fn run(&self, worker: &mut Worker) -> Result<TrackResult> {
         let started = Instant::now();
         let (mut log, mut problems) = (FileLog::default(), Vec::new());
-        let (scores, rows) = match worker.run(|| self.open(&mut log)) {
+        let Self { plan: Plan { registry, evaluation, .. }, dataset, track, cache, .. } = *self;
+        let files = TrackFiles { registry, evaluation, dataset, track, cache };
+        let (mut matches, mut references) = (Vec::new(), Vec::new());
+        let (scores, rows) = match worker.run(|| files.open(&mut log)) {
             Ok(inputs) => {
                 let findings = self.find_all(&inputs, worker, &mut problems);
                 self.write_estimations(&findings)?;
+                matches = self.match_annotators(&inputs);
+                references = inputs.targets.iter().map(|target| self.saved(target)).collect();
                 self.score_all(&inputs, &findings)
             }
             Err(error) => {
@@ -67,7 +77,7 @@ impl TrackRun<'_> {
             inputs: log.hashes.into_iter().map(|(role, hash)| (role, hash.to_string())).collect(),
             seconds: started.elapsed().as_secs_f64(),
         };
-        Ok(TrackResult { scores, rows, problems, record })
+        Ok(TrackResult { scores, rows, matches, references, problems, record })
     }
 
     fn find_all<'a>(
@@ -149,12 +159,7 @@ impl TrackRun<'_> {
         let mut rows: Vec<(Vec<&str>, Scores)> = Vec::new();
         for finding in findings {
             for target in finding.given.map_or(&inputs.targets[..], std::slice::from_ref) {
-                let reference = Reference {
-                    sections: &target.sections,
-                    hierarchy: target.hierarchy.as_ref(),
-                    bars: &inputs.bars,
-                    span: inputs.span,
-                };
+                let reference = reference(inputs, target);
                 let scores =
                     score(&reference, &finding.analysed.estimate, &Options::exact_if(self.plan.evaluation.exact));
                 rows.push((self.row_keys(target, finding), scores));
@@ -164,6 +169,27 @@ impl TrackRun<'_> {
         let mut table = CsvText::default();
         rows.iter().for_each(|(keys, scores)| table.row(keys.iter().copied(), scores.values()));
         (table.into_bytes(), rows.len())
+    }
+
+    fn match_annotators(&self, inputs: &Inputs) -> Vec<Match> {
+        let views = inputs.targets.iter().map(|target| View {
+            annotator: &target.annotator,
+            level: &target.level,
+            reference: reference(inputs, target),
+        });
+        let options = Options::exact_if(self.plan.evaluation.exact);
+        agreement::matches(&self.dataset.name, &self.track.name, &views.collect::<Vec<_>>(), &options)
+    }
+
+    fn saved(&self, target: &Target) -> SavedReference {
+        SavedReference {
+            dataset: self.dataset.name.clone(),
+            track: self.track.name.clone(),
+            annotator: target.annotator.clone(),
+            level: target.level.clone(),
+            boundaries: target.sections.boundaries().to_vec(),
+            labels: target.sections.labels().to_vec(),
+        }
     }
 
     fn row_keys<'a>(&'a self, target: &'a Target, finding: &Finding<'a>) -> Vec<&'a str> {
@@ -191,5 +217,14 @@ impl TrackRun<'_> {
     fn problem(&self, cell: &str, status: Status, reason: impl Display) -> Problem {
         let (dataset, track) = (self.dataset.name.clone(), self.track.name.clone());
         Problem { dataset, track, cell: cell.to_owned(), status, reason: reason.to_string() }
+    }
+}
+
+fn reference<'a>(inputs: &'a Inputs, target: &'a Target) -> Reference<'a> {
+    Reference {
+        sections: &target.sections,
+        hierarchy: target.hierarchy.as_ref(),
+        bars: &inputs.bars,
+        span: inputs.span,
     }
 }

@@ -1,0 +1,158 @@
+//! `sectio dataset agreement`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use clap::Args;
+use rayon::prelude::*;
+use sectio_core::{Error, Repaired, Result, unknown_name};
+use sectio_datasets::{Annotator, Dataset, Track};
+use sectio_evaluation::stats::Rows;
+use sectio_evaluation::{COLUMNS, Options, Reference};
+use serde_json::{Map, Value, json};
+
+use crate::cli::options::check_extension;
+use crate::cli::{Exit, print, print_json};
+use crate::figures;
+use crate::report::agreement::{self, Match, View};
+use crate::report::sheet::{SCORE, Sheet, WHOLE};
+
+const EXAMPLES: &str = "Examples:
+  sectio dataset agreement data/spam
+  sectio dataset agreement data/spam --level lower --metric l_f --plot agreement.svg";
+
+/// Score each annotator of a dataset against each other, by every metric
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(in crate::cli) struct Agreement {
+    /// A dataset, or a folder of annotation files
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The level for the flat metrics [default: each annotator's coarsest]
+    #[arg(long, value_name = "NAME")]
+    level: Option<String>,
+    /// The metric of the matrix
+    #[arg(long, value_name = "COLUMN", default_value = "hr3_f")]
+    metric: String,
+    /// Draw the matrix
+    #[arg(long, value_name = "OUT.svg|.png")]
+    plot: Option<PathBuf>,
+    /// Print JSON, with every metric for each pair of annotators
+    #[arg(long)]
+    json: bool,
+    /// Print CSV, with one row for each track and pair
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+}
+
+/// What one track's file gave.
+#[derive(Default)]
+struct Reading {
+    matches: Vec<Match>,
+    levels: Vec<String>,
+    repairs: usize,
+}
+
+impl Agreement {
+    pub fn execute(self) -> Result<Exit> {
+        if !COLUMNS.contains(&&*self.metric) {
+            return Err(unknown_name("metric", &self.metric, COLUMNS.iter().copied()));
+        }
+        self.plot.iter().try_for_each(|plot| check_extension("--plot", plot, &["svg", "png"]))?;
+        let (matches, has_failed) = self.match_all()?;
+        let agreement = agreement::Agreement::new(&matches);
+        if let Some(plot) = &self.plot {
+            figures::save(&agreement.matrix(&agreement.0.rows(), &self.metric).0, plot)?;
+        }
+        match (self.json, self.csv) {
+            (true, _) => print_json(&to_json(&agreement)?),
+            (_, true) => print(agreement::to_csv(&matches)),
+            _ => print(self.to_text(&agreement)?),
+        }?;
+        Ok(Exit::failed_if(has_failed))
+    }
+
+    /// The matches of all tracks, and whether a file could not be read.
+    fn match_all(&self) -> Result<(Vec<Match>, bool)> {
+        let dataset = Dataset::of_annotations(&self.folder)?;
+        let readings: Vec<Result<Reading>> = dataset.tracks().par_iter().map(|track| self.read(track)).collect();
+        let errors = readings.iter().filter_map(|reading| reading.as_ref().err());
+        let has_failed = errors.inspect(|error| eprintln!("error: {error}")).count() > 0;
+        let readings: Vec<Reading> = readings.into_iter().flatten().collect();
+        if let repairs @ 1.. = readings.iter().map(|reading| reading.repairs).sum::<usize>() {
+            eprintln!("note: {repairs} oddities were repaired on reading; `sectio dataset check` lists them");
+        }
+        let levels: BTreeSet<&str> = readings.iter().flat_map(|reading| &reading.levels).map(String::as_str).collect();
+        if let Some(level) = self.level.as_deref().filter(|level| !levels.contains(level)) {
+            return Err(unknown_name("level", level, levels));
+        }
+        let matches: Vec<Match> = readings.into_iter().flat_map(|reading| reading.matches).collect();
+        if matches.is_empty() {
+            return Err(Error::not_applicable("no track has two annotators to compare").in_file(&self.folder));
+        }
+        Ok((matches, has_failed))
+    }
+
+    fn read(&self, track: &Track) -> Result<Reading> {
+        let Some(Repaired { value: annotations, repairs }) = track.annotations()? else {
+            return Ok(Reading::default());
+        };
+        let bars = annotations.rhythm.unwrap_or_default().bars;
+        let hierarchies: Vec<_> = annotations.annotators.iter().map(Annotator::hierarchy).collect();
+        let views = annotations.annotators.iter().zip(&hierarchies).filter_map(|(annotator, hierarchy)| {
+            let level =
+                annotator.levels.iter().find(|level| self.level.as_ref().is_none_or(|name| *name == level.name))?;
+            let reference =
+                Reference { hierarchy: hierarchy.as_ref(), bars: &bars, ..Reference::from(&level.segments) };
+            Some(View { annotator: &annotator.name, level: &level.name, reference })
+        });
+        let dataset = self.folder.file_name().unwrap_or_default().to_string_lossy();
+        let levels = annotations.annotators.iter().flat_map(|annotator| &annotator.levels);
+        Ok(Reading {
+            matches: agreement::matches(&dataset, &track.name, &views.collect::<Vec<_>>(), &Options::default()),
+            levels: levels.map(|level| level.name.clone()).collect(),
+            repairs: repairs.len(),
+        })
+    }
+
+    fn to_text(&self, agreement: &agreement::Agreement) -> Result<String> {
+        let rows = agreement.0.rows();
+        let (matrix, annotators) = agreement.matrix(&rows, &self.metric);
+        let lines: Vec<_> = matrix.rows.1.iter().zip(&matrix.values).collect();
+        let mut between = Sheet::of(&lines).text("reference", |(name, _)| (*name).clone());
+        for (column, name) in matrix.columns.1.iter().enumerate() {
+            between = between.number(name, SCORE, |(_, values)| values[column]);
+        }
+        let caption = format!("Mean {} of {} annotators against each other", self.metric, lines.len());
+        let means: Vec<_> =
+            COLUMNS.iter().filter_map(|&metric| Some((metric, agreement.mean(&rows, metric)?))).collect();
+        let means = Sheet::of(&means)
+            .text("metric", |(metric, _)| (*metric).to_owned())
+            .number("tracks", WHOLE, |(_, mean)| Some(mean.tracks as f64))
+            .mean("mean", |(_, mean)| Some(*mean))
+            .named("", "Means over tracks with 95% intervals");
+        let (tracks, pairs, levels) =
+            (rows.by_track()?.len(), rows.len() / 2, agreement.key("level").levels().join(", "));
+        Ok(format!(
+            "{annotators} annotators, {tracks} tracks, {pairs} pairs scored both ways, level {levels}\n\n{}\n{means}",
+            between.named("", caption)
+        ))
+    }
+}
+
+fn to_json(agreement: &agreement::Agreement) -> Result<Value> {
+    let (rows, annotator, other) = (agreement.0.rows(), agreement.key("annotator"), agreement.key("other"));
+    let means = |rows: &Rows| -> Map<String, Value> {
+        let mean = |metric| agreement.mean(rows, metric).map(|mean| mean.value);
+        COLUMNS.iter().map(|&metric| (metric.to_owned(), json!(mean(metric)))).collect()
+    };
+    let pair = |rows: &Rows| json!({ "reference": rows.level(annotator), "estimate": rows.level(other), "tracks": rows.len(), "mean": means(rows) });
+    Ok(json!({
+        "annotators": BTreeSet::from_iter(annotator.levels()),
+        "levels": agreement.key("level").levels(),
+        "tracks": rows.by_track()?.len(),
+        "pairs": rows.len() / 2,
+        "mean": means(&rows),
+        "between": rows.split(&[annotator, other]).iter().map(pair).collect::<Vec<_>>(),
+    }))
+}

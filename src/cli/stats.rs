@@ -1,0 +1,79 @@
+//! `sectio stats`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sectio_core::{Error, Result};
+use sectio_evaluation::stats::{Design, SumOfSquares};
+
+use super::{Exit, print, print_json};
+use crate::report::{Analysis, Study};
+
+const EXAMPLES: &str = "Examples:
+  sectio stats out/quickstart/scores.csv --response hr3_f --factors boundaries,feature
+  sectio stats scores.csv --response hr3_f,hr05_f,dev_r2e --factors boundaries,metric --out figures
+  sectio stats ratings.csv --response rating --factors system --subject listener --json";
+
+/// Test the scores in any tidy table: ANOVA, Friedman, Wilcoxon and bootstrap intervals
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Stats {
+    /// A CSV file with one row for each score
+    table: PathBuf,
+    /// The column of scores; several are the levels of the factor `metric`
+    #[arg(long, required = true, value_name = "COLUMN", value_delimiter = ',', value_parser = name)]
+    response: Vec<String>,
+    /// The columns to compare by, with all their interactions
+    #[arg(long, required = true, value_name = "A,B", value_delimiter = ',', value_parser = name)]
+    factors: Vec<String>,
+    /// Whether a track or a row is one observation
+    #[arg(long, default_value = "repeated", value_parser = PossibleValuesParser::new(["repeated", "independent"]).map(design))]
+    design: Design,
+    /// The type of the sums of squares
+    #[arg(long, value_name = "2|3", default_value = "2", value_parser = clap::value_parser!(u8).try_map(SumOfSquares::try_from))]
+    ss_type: SumOfSquares,
+    /// The columns that together name a track, or whatever else was measured repeatedly [default: dataset,track]
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',', value_parser = name)]
+    subject: Vec<String>,
+    /// Take only the rows with these levels; may be repeated
+    #[arg(long, value_name = "COLUMN=A,B", value_parser = levels)]
+    only: Vec<(String, Vec<String>)>,
+    /// For the bootstrap
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Write the tables to DIR/stats and the figures to DIR/figures
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Stats {
+    pub fn execute(self) -> Result<Exit> {
+        let Self { table, response, factors, design, ss_type, subject, seed, out, json, .. } = self;
+        let mut only: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        self.only.into_iter().for_each(|(column, levels)| only.entry(column).or_default().extend(levels));
+        let analysis = Analysis { response, factors, only, name: None, design, ss_type };
+        let mut study = Study::of_table(&table, &analysis, &subject, seed)?;
+        if let Some(out) = out {
+            eprintln!("{} files in {}", study.write(&out)?.len(), out.display());
+        }
+        if json { print_json(&study.finding) } else { print(study.to_string()) }.map(|()| Exit::Done)
+    }
+}
+
+fn name(text: &str) -> Result<String> {
+    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or_else(|| Error::usage("a name is empty"))
+}
+
+fn design(word: String) -> Design {
+    if word == Design::Independent.as_str() { Design::Independent } else { Design::Repeated }
+}
+
+fn levels(text: &str) -> Result<(String, Vec<String>)> {
+    let (column, levels) = text.split_once('=').ok_or_else(|| Error::usage("write it as boundaries=foote,sf"))?;
+    Ok((name(column)?, levels.split(',').map(name).collect::<Result<_>>()?))
+}

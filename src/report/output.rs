@@ -1,0 +1,64 @@
+//! Writes a report's tables to `stats/` and its figures to `figures/`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use sectio_core::{ErrorKind, Result};
+
+use super::document::{Block, Plate};
+use crate::figures;
+use crate::files::{path_component, write_atomic};
+
+/// File systems allow 255 bytes, and a number and an extension may follow.
+const LONGEST_STEM: usize = 200;
+
+/// Gives each table and figure a name of its own, and writes them all. Returns the files.
+pub fn write<'a>(out: &Path, blocks: impl Iterator<Item = &'a mut Block>) -> Result<Vec<PathBuf>> {
+    let mut blocks: Vec<&mut Block> = blocks.collect();
+    let (mut tables, mut plates) = (HashSet::new(), HashSet::new());
+    for block in &mut blocks {
+        match block {
+            Block::Table(sheet) | Block::Details(sheet) => sheet.name = unused(&sheet.name, &mut tables),
+            Block::Figure(plate) => plate.name = unused(&plate.name, &mut plates),
+            _ => {}
+        }
+    }
+    let write_block = |block: &mut Block| {
+        let write = |(name, bytes): (String, Vec<u8>)| write_atomic(out.join(&name), bytes).map(|()| out.join(name));
+        contents(block)?.into_iter().map(write).collect()
+    };
+    let files: Vec<Vec<PathBuf>> = blocks.into_par_iter().with_max_len(1).map(write_block).collect::<Result<_>>()?;
+    Ok(files.concat())
+}
+
+/// A block's files. A figure that is too large turns into a sentence that says so.
+fn contents(block: &mut Block) -> Result<Vec<(String, Vec<u8>)>> {
+    Ok(match block {
+        Block::Table(sheet) | Block::Details(sheet) => {
+            [("csv", sheet.to_csv()), ("md", sheet.to_markdown().into()), ("tex", sheet.to_latex().into())]
+                .map(|(extension, bytes)| (format!("stats/{}.{extension}", sheet.name), bytes))
+                .into()
+        }
+        Block::Figure(Plate { name, figure, svg, .. }) => match figures::svg_and_png(&**figure) {
+            Ok((drawn, png)) => {
+                svg.clone_from(&drawn);
+                vec![(format!("figures/{name}.svg"), drawn), (format!("figures/{name}.png"), png)]
+            }
+            Err(cause) if cause.kind() == ErrorKind::OverLimit => {
+                *block = Block::Text(format!("The figure {name} is left out: {cause}."));
+                Vec::new()
+            }
+            Err(cause) => return Err(cause),
+        },
+        _ => Vec::new(),
+    })
+}
+
+/// `taken` is in lower case, since not every file system tells case apart.
+fn unused(wish: &str, taken: &mut HashSet<String>) -> String {
+    let mut wish = path_component(wish);
+    wish.truncate(wish.floor_char_boundary(LONGEST_STEM));
+    let mut names = (1..).map(|number| if number == 1 { wish.clone() } else { format!("{wish}-{number}") });
+    names.find(|name| taken.insert(name.to_lowercase())).expect("the numbers do not run out")
+}

@@ -1,0 +1,62 @@
+//! How much the scores depend on whose reference is taken.
+
+use sectio_evaluation::stats::{Column, Mean, Rows};
+
+use super::{MOST_METHODS, rankings};
+use crate::report::agreement::{Agreement, busiest};
+use crate::report::document::{Block, capped};
+use crate::report::finding::RankingUnder;
+use crate::report::sheet::{SCORE, Sheet};
+use crate::report::standings::{Cell, Standings};
+
+/// Nothing for a dataset in which no track has two annotators.
+pub fn blocks(standings: &Standings, agreement: &Agreement) -> Vec<Block> {
+    let (annotator, matches) = (standings.scores.key("annotator"), agreement.of(standings.dataset));
+    let has_several =
+        |track: &Rows| track.indices().windows(2).any(|two| annotator.code(two[0]) != annotator.code(two[1]));
+    let mut blocks = Vec::new();
+    if !standings.cells.iter().any(|cell| cell.tracks.iter().any(has_several)) {
+        return blocks;
+    }
+    for (column, axis) in standings.tasks() {
+        let (metric, mut cells) = (column.name(), standings.best_of_each(column.name(), axis));
+        let cap = capped(MOST_METHODS, cells.len(), "methods");
+        cells.truncate(MOST_METHODS);
+        blocks.push(Block::Heading(format!("{}: {metric}", standings.dataset)));
+        if agreement.mean(&matches, metric).is_some() {
+            let (matrix, all) = agreement.matrix(&matches, metric);
+            let cap = capped(matrix.values.len(), all, "annotators");
+            let caption =
+                format!("Mean {metric} of each annotator against each other, on the tracks that they share.{cap}");
+            blocks.push(Block::figure(standings.file_name(&format!("{metric}-agreement")), caption, matrix));
+        }
+
+        let (groups, all) = busiest(&standings.rows_of(&cells), annotator);
+        let mut sheet = Sheet::of(&cells)
+            .text("cell", |cell| cell.name.to_owned())
+            .mean("mean", |cell| cell.mean(metric))
+            .headed("mean annotator")
+            .mean("best", |cell| against_best(standings, cell, column))
+            .headed("best annotator");
+        for name in groups.iter().map(|rows| rows.level(annotator)) {
+            let mean = |cell: &&Cell| cell.rows.filter(|row| annotator.level(row) == name).mean(column);
+            sheet = sheet.number(&format!("annotator_{name}"), SCORE, mean).headed(name);
+        }
+        let caption = format!(
+            "{metric} of the best cell of each {axis} method: against the mean of a track's annotators, against \
+             whichever of them suits it best, and against each.{cap}{}",
+            capped(groups.len(), all, "annotators")
+        );
+        let name = standings.file_name(metric);
+        blocks.push(Block::Table(sheet.named(format!("{name}-against-annotators"), caption)));
+        let rankings = RankingUnder::each(&groups, annotator, column, standings.scores.key("cell"), &[]);
+        blocks.extend(rankings::by_level(&rankings, metric, "cells", "annotator", &name));
+    }
+    blocks
+}
+
+fn against_best(standings: &Standings, cell: &Cell, column: &Column) -> Option<Mean> {
+    let annotator = standings.scores.key("annotator");
+    let best = |track: &Rows| track.split(&[annotator]).iter().filter_map(|rows| rows.mean(column)).reduce(f64::max);
+    Mean::of(&cell.tracks.iter().filter_map(best).collect::<Vec<_>>())
+}

@@ -1,0 +1,45 @@
+//! What failed, was skipped or was repaired.
+
+use std::path::Path;
+
+use sectio_core::Result;
+use sectio_evaluation::stats::Rows;
+
+use crate::report::document::{Block, capped};
+use crate::report::sheet::{Sheet, WHOLE};
+use crate::report::tidy::{self, Role};
+
+const MOST_REASONS: usize = 50;
+const COLUMNS: [&str; 5] = ["dataset", "track", "cell", "status", "reason"];
+
+pub fn blocks(out: &Path) -> Result<Vec<Block>> {
+    let failures = match reasons(out, "failures", "Cells that failed or were skipped")? {
+        _ if !out.join("failures.csv").exists() => Block::Text("This folder has no failures.csv.".to_owned()),
+        Some(sheet) => Block::Table(sheet),
+        None => Block::Text("No cell failed, and none was skipped.".to_owned()),
+    };
+    let notes = reasons(out, "notes", "Repairs of input files and fall-backs to frames")?;
+    Ok([failures].into_iter().chain(notes.map(Block::Details)).collect())
+}
+
+/// One of the run's tables of problems, with one row for each reason.
+fn reasons(out: &Path, stem: &str, title: &str) -> Result<Option<Sheet>> {
+    let path = out.join(format!("{stem}.csv"));
+    if !path.exists() {
+        return Ok(None);
+    }
+    let table = tidy::stream(&path, &COLUMNS, |_| Role::Text)?;
+    let [dataset, track, cell, status, reason] = COLUMNS.map(|name| table.factor(name).expect("it was required"));
+    let mut groups = table.rows().split(&[status, reason]);
+    groups.sort_by_key(|rows| (rows.level(status), std::cmp::Reverse(rows.len())));
+    let shown = &groups[..groups.len().min(MOST_REASONS)];
+    let first = |rows: &Rows| [dataset, track, cell].map(|factor| rows.level(factor)).join(" ").trim().to_owned();
+    let caption = format!("{title}, by reason; {stem}.csv lists each.{}", capped(shown.len(), groups.len(), "reasons"));
+    let sheet = Sheet::of(shown)
+        .text("status", |rows| rows.level(status).to_owned())
+        .text("reason", |rows| rows.level(reason).to_owned())
+        .text("first", first)
+        .number("count", WHOLE, |rows| Some(rows.len() as f64))
+        .named(format!("{stem}-by-reason"), caption);
+    Ok((!shown.is_empty()).then_some(sheet))
+}

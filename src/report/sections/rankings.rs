@@ -1,0 +1,125 @@
+//! Mean ranks, pairwise tests, and whether a ranking holds under every condition.
+
+use sectio_evaluation::stats::{Best, Friedman, Standing};
+
+use crate::figures::CriticalDifference;
+use crate::report::document::{Block, capped};
+use crate::report::finding::{MOST_PAIRED, Ranking, RankingUnder};
+use crate::report::scores::best_of;
+use crate::report::sheet::{SCORE, Sheet, Style, WHOLE};
+
+const SIGNIFICANCE: f64 = 0.05;
+/// More conditions than this make a table too wide.
+const MOST_CONDITIONS: usize = 12;
+const RANK: Style = Style::Decimals(2);
+
+/// The mean ranks of one factor, and its pairs.
+pub fn blocks(ranking: &Ranking, response: &str, name: &str) -> [Block; 2] {
+    let Ranking { factor, friedman, levels, intervals, pairs } = ranking;
+    let shown: Vec<_> = levels.iter().zip(intervals).collect();
+    let cap = capped(shown.len(), levels.len(), "levels");
+    let best = if best_of(response) == Best::Highest { "highest" } else { "lowest" };
+    let caption = format!(
+        "Ranks of {factor}, where 1 is a track's {best} {response}, and means with 95% bootstrap intervals. {}.{cap}",
+        describe(friedman)
+    );
+    #[rustfmt::skip]
+    let ranks = Sheet::of(&shown)
+        .text("level", |(level, _)| level.level.clone()).headed(factor)
+        .number("mean_rank", RANK, |(level, _)| Some(level.mean_rank)).headed("mean rank")
+        .interval("mean", |(level, interval)| (level.mean, Some(**interval)))
+        .detail("n", |_| Some(friedman.tracks as f64))
+        .detail("chi2", |_| friedman.chi2)
+        .detail("df", |_| Some(friedman.df as f64))
+        .detail("p", |_| friedman.p)
+        .named(format!("{name}-ranks-of-{factor}"), caption);
+
+    let family = if cap.is_empty() { "" } else { " Holm's correction counts the pairs of all." };
+    let caption =
+        format!("Pairs of {factor}: differences with 95% bootstrap intervals, and Wilcoxon's test.{cap}{family}");
+    #[rustfmt::skip]
+    let pairs = Sheet::of(pairs)
+        .text("a", |pair| pair.a.clone())
+        .text("b", |pair| pair.b.clone())
+        .interval("difference", |pair| (pair.difference, Some(pair.interval))).headed("a − b")
+        .detail("nonzero", |pair| Some(pair.wilcoxon.nonzero as f64))
+        .detail("statistic", |pair| Some(pair.wilcoxon.statistic))
+        .number("rank_biserial", SCORE, |pair| Some(pair.wilcoxon.rank_biserial)).headed("rank-biserial r")
+        .number("p", Style::Probability, |pair| Some(pair.wilcoxon.p))
+        .number("p_holm", Style::Probability, |pair| Some(pair.p_holm)).headed("Holm's p")
+        .named(format!("{name}-pairs-of-{factor}"), caption);
+    [Block::Table(ranks), Block::Details(pairs)]
+}
+
+fn describe(Friedman { tracks, chi2, df, p, .. }: &Friedman) -> String {
+    match (chi2, Style::Probability.show(*p)) {
+        (None, _) => format!("All {tracks} tracks tie them"),
+        (Some(chi2), p) => {
+            let p = p.strip_prefix('<').map_or(format!("= {p}"), |bound| format!("< {bound}"));
+            format!("Friedman's χ²({df}) = {chi2:.2}, p {p}, on {tracks} tracks")
+        }
+    }
+}
+
+pub fn diagram(Ranking { factor, levels, intervals, pairs, .. }: &Ranking, response: &str, name: &str) -> Block {
+    let shown = &levels[..intervals.len()];
+    let position = |name: &str| shown.iter().position(|level| level.level == name);
+    let differing = pairs.iter().filter(|pair| pair.p_holm < SIGNIFICANCE);
+    let figure = CriticalDifference {
+        title: format!("mean rank by {response}"),
+        ranks: shown.iter().map(|level| (level.level.clone(), level.mean_rank)).collect(),
+        differing: differing.filter_map(|pair| position(&pair.a).zip(position(&pair.b))).collect(),
+    };
+    let caption = format!(
+        "Critical differences of {factor}, the best on the left. A bar joins those that Wilcoxon's test with Holm's \
+         correction does not tell apart at p < {SIGNIFICANCE}.{}",
+        capped(shown.len(), levels.len(), "levels")
+    );
+    Block::figure(format!("{name}-ranks-of-{factor}"), caption, figure)
+}
+
+/// The place of each level of `factor` under each level of `by`, and Friedman's test under each.
+pub fn by_level(rankings: &[RankingUnder], response: &str, factor: &str, by: &str, name: &str) -> Vec<Block> {
+    let [first, _, ..] = rankings else { return Vec::new() };
+    let leader = |ranking: &RankingUnder| {
+        let leaders = ranking.levels.iter().filter(|level| level.place == 1).map(|level| &*level.level);
+        leaders.take(MOST_CONDITIONS).collect::<Vec<_>>().join(", ")
+    };
+    let is_alike = |a: &Standing, b: &Standing| (&a.level, a.place) == (&b.level, b.place);
+    let holds = rankings.iter().all(|other| first.levels.iter().zip(&other.levels).all(|(a, b)| is_alike(a, b)));
+    let verdict = match (holds, rankings.iter().all(|other| leader(other) == leader(first))) {
+        (true, _) => format!("The ranking is the same under every {by}."),
+        (false, true) => format!("The ranking changes with {by}, but its first place does not."),
+        (false, false) => format!("The ranking changes with {by}, even in its first place."),
+    };
+
+    let levels = &first.levels[..first.levels.len().min(MOST_PAIRED)];
+    let mut places = Sheet::of(levels).text("level", |level| level.level.clone()).headed(factor);
+    for RankingUnder { under, levels, .. } in rankings.iter().take(MOST_CONDITIONS) {
+        let find = |wanted: &Standing| levels.iter().find(|level| level.level == wanted.level);
+        let place = |level: &Standing| (Some(level.place as f64), format!("{} ({:.2})", level.place, level.mean_rank));
+        places = places
+            .described(&format!("place_{under}"), |level| find(level).map_or((None, RANK.show(None)), place))
+            .headed(under)
+            .detail(&format!("mean_rank_{under}"), |level| Some(find(level)?.mean_rank));
+    }
+    let caption = format!(
+        "Place and mean rank of {factor} by {response} under each {by}. {verdict}{}{}",
+        capped(levels.len(), first.levels.len(), "rows"),
+        capped(MOST_CONDITIONS, rankings.len(), "columns")
+    );
+    let tested = &rankings[..rankings.len().min(MOST_PAIRED)];
+    #[rustfmt::skip]
+    let tests = Sheet::of(tested)
+        .text("under", |ranking| ranking.under.clone()).headed(by)
+        .text("best", leader)
+        .number("n", WHOLE, |ranking| Some(ranking.friedman.tracks as f64)).headed("tracks")
+        .number("chi2", RANK, |ranking| ranking.friedman.chi2).headed("χ²")
+        .number("df", WHOLE, |ranking| Some(ranking.friedman.df as f64))
+        .number("p", Style::Probability, |ranking| ranking.friedman.p)
+        .named(
+            format!("{name}-friedman-by-{by}"),
+            format!("Friedman's test of {factor} under each {by}.{}", capped(tested.len(), rankings.len(), "rows")),
+        );
+    vec![Block::Table(places.named(format!("{name}-ranks-by-{by}"), caption)), Block::Details(tests)]
+}

@@ -1,0 +1,142 @@
+//! Tables of results. One description gives the terminal's text, CSV, Markdown, LaTeX and HTML.
+
+mod formats;
+
+use sectio_evaluation::stats::Mean;
+
+/// A table with a caption. `name` is the stem of its files.
+#[derive(Clone, Debug)]
+pub struct Sheet {
+    pub name: String,
+    pub caption: String,
+    columns: Vec<Column>,
+    len: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// Its name in CSV.
+    key: String,
+    /// Its name for readers. Without one, it is in the CSV alone.
+    heading: Option<String>,
+    pub cells: Vec<String>,
+    /// What the cells stand for, unless they are text.
+    pub numbers: Option<Vec<Option<f64>>>,
+}
+
+/// How a number is shown to readers. CSV has every digit.
+#[derive(Clone, Copy)]
+pub enum Style {
+    Decimals(usize),
+    /// Two decimals, or none if it is whole.
+    Degrees,
+    Probability,
+}
+
+pub const WHOLE: Style = Style::Decimals(0);
+pub const SCORE: Style = Style::Decimals(3);
+
+impl Style {
+    pub fn show(self, value: Option<f64>) -> String {
+        match (self, value) {
+            (_, None) => "-".to_owned(),
+            (Self::Decimals(places), Some(value)) => format!("{value:.places$}"),
+            (Self::Degrees, Some(df)) => Self::Decimals(if df.fract() == 0.0 { 0 } else { 2 }).show(value),
+            (Self::Probability, Some(p)) if p < 1e-300 => "<1e-300".to_owned(),
+            (Self::Probability, Some(p)) if p < 1e-3 => format!("{p:.1e}"),
+            (Self::Probability, _) => SCORE.show(value),
+        }
+    }
+}
+
+/// Makes a sheet with one row for each item, column by column.
+pub struct Builder<'a, T> {
+    items: &'a [T],
+    columns: Vec<Column>,
+}
+
+impl Sheet {
+    pub fn of<T>(items: &[T]) -> Builder<'_, T> {
+        Builder { items, columns: Vec::new() }
+    }
+
+    /// The columns for readers, with their headings.
+    pub fn shown(&self) -> Vec<(&str, &Column)> {
+        self.columns.iter().filter_map(|column| Some((column.heading.as_deref()?, column))).collect()
+    }
+
+    pub fn rows(&self) -> std::ops::Range<usize> {
+        0..self.len
+    }
+}
+
+impl<T> Builder<'_, T> {
+    fn push(mut self, key: &str, cells: Vec<String>, numbers: Option<Vec<Option<f64>>>) -> Self {
+        self.columns.push(Column { key: key.to_owned(), heading: Some(key.to_owned()), cells, numbers });
+        self
+    }
+
+    pub fn text(self, key: &str, text: impl Fn(&T) -> String) -> Self {
+        let cells = self.items.iter().map(text).collect();
+        self.push(key, cells, None)
+    }
+
+    pub fn number(self, key: &str, style: Style, number: impl Fn(&T) -> Option<f64>) -> Self {
+        self.described(key, |item| (number(item), style.show(number(item))))
+    }
+
+    /// Numbers, each with the text that readers see.
+    pub fn described(self, key: &str, number: impl Fn(&T) -> (Option<f64>, String)) -> Self {
+        let (numbers, cells) = self.items.iter().map(number).unzip();
+        self.push(key, cells, Some(numbers))
+    }
+
+    /// A column only for CSV.
+    pub fn detail(self, key: &str, number: impl Fn(&T) -> Option<f64>) -> Self {
+        self.number(key, SCORE, number).shown_if(false)
+    }
+
+    /// A mean with its margin, which CSV has as `_low` and `_high`.
+    pub fn mean(self, key: &str, mean: impl Fn(&T) -> Option<Mean>) -> Self {
+        let with_margin = |item: &T| {
+            let value = mean(item).map(|mean| mean.value);
+            let margin = mean(item).and_then(|mean| mean.margin).map(|margin| format!(" ± {margin:.3}"));
+            (value, SCORE.show(value) + &margin.unwrap_or_default())
+        };
+        self.described(key, with_margin).ends(key, |item| mean(item)?.interval())
+    }
+
+    /// A value and its interval in brackets, which CSV has as `_low` and `_high`.
+    pub fn interval(self, key: &str, value: impl Fn(&T) -> (f64, Option<(f64, f64)>)) -> Self {
+        let with_interval = |item: &T| match value(item) {
+            (value, Some((low, high))) => (Some(value), format!("{value:.3} [{low:.3}, {high:.3}]")),
+            (value, None) => (Some(value), format!("{value:.3}")),
+        };
+        self.described(key, with_interval).ends(key, |item| value(item).1)
+    }
+
+    fn ends(self, key: &str, interval: impl Fn(&T) -> Option<(f64, f64)>) -> Self {
+        self.detail(&format!("{key}_low"), |item| Some(interval(item)?.0))
+            .detail(&format!("{key}_high"), |item| Some(interval(item)?.1))
+    }
+
+    /// Gives the last column a heading other than its key.
+    pub fn headed(mut self, heading: &str) -> Self {
+        self.last().heading = Some(heading.to_owned());
+        self
+    }
+
+    /// Keeps the last column from readers, unless it has something to tell.
+    pub fn shown_if(mut self, is_shown: bool) -> Self {
+        self.last().heading.take_if(|_| !is_shown);
+        self
+    }
+
+    fn last(&mut self) -> &mut Column {
+        self.columns.last_mut().expect("a column was added")
+    }
+
+    pub fn named(self, name: impl Into<String>, caption: impl Into<String>) -> Sheet {
+        Sheet { name: name.into(), caption: caption.into(), columns: self.columns, len: self.items.len() }
+    }
+}
