@@ -38,7 +38,7 @@ pub struct Pipeline {
 pub struct Analysed {
     /// The sections.
     pub estimate: Estimate,
-    /// The grid of the first method that used one. It is frames where no steady beat was found.
+    /// The grid of the first method that used one. It is finer than intended where no beats or bars are known.
     pub grid: Option<GridKind>,
 }
 
@@ -64,7 +64,7 @@ impl Pipeline {
     pub fn analyse(&self, music: &Music) -> Result<Analysed> {
         let (about, duration) = (&self.boundaries.about, music.duration()?);
         let found = self.stage(music, about, ("boundaries", &self.boundaries.choice), |input| {
-            if !about.is_control && !has_sections(input, about)? {
+            if !about.is_control && !has_sections(music, input, about)? {
                 return Ok(Boundaries::default());
             }
             let found = self.boundaries.plugin.boundaries(input)?;
@@ -88,6 +88,11 @@ impl Pipeline {
     /// The grid that [`Analysed::grid`] is unless it had to fall back.
     pub fn intended_grid(&self) -> Option<GridKind> {
         self.grid_for(&self.boundaries.about).or(self.grid_for(&self.grouping.about))
+    }
+
+    /// Why a result is not on the intended grid, if it is not.
+    pub fn fall_back_note(&self, analysed: &Analysed) -> Option<&'static str> {
+        analysed.grid.filter(|&grid| Some(grid) != self.intended_grid()).map(GridKind::fall_back_note)
     }
 
     /// The feature's id as tables show it.
@@ -153,14 +158,18 @@ impl Pipeline {
     }
 }
 
-/// False for a short clip or a feature that never changes, where any boundary would be invented.
-fn has_sections(input: &Input, method: &About) -> Result<bool> {
+/// False for a short clip, a steady sound or a feature that never changes, where any boundary would be invented.
+fn has_sections(music: &Music, input: &Input, method: &About) -> Result<bool> {
     let changes = !method.reads_feature || {
         let frames = input.frames()?;
         let values = frames.values();
         values.outer_iter().any(|row| row != values.row(0))
     };
-    Ok(changes && input.grid().duration() >= SHORTEST_WITH_SECTIONS)
+    let is_steady = || match (music.audio(), music.score()) {
+        (Ok(audio), _) => sectio_features::is_steady_sound(audio),
+        (_, score) => Ok(score.is_ok_and(|score| sectio_features::is_one_chord(&score))),
+    };
+    Ok(changes && input.grid().duration() >= SHORTEST_WITH_SECTIONS && !*music.stages.run("steady", is_steady)?)
 }
 
 fn invalid(cause: Error) -> Error {

@@ -19,7 +19,7 @@ pub enum Status {
     Failed,
     /// The cell does not apply, and there is no score.
     Skipped,
-    /// No steady beat was found, and frames were used.
+    /// No beats or no bars are known, and a finer grid was used.
     FellBack,
     /// An input file was odd, and was read all the same.
     Repaired,
@@ -62,7 +62,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(super) fn of_run(status: Status, reason: impl Display) -> Self {
+    pub(crate) fn of_run(status: Status, reason: impl Display) -> Self {
         Self { dataset: String::new(), track: String::new(), cell: String::new(), status, reason: reason.to_string() }
     }
 }

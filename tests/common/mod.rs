@@ -1,6 +1,8 @@
 //! A small dataset whose right answers are known, and ways to run the command on it.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod media;
+
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 use std::fs;
