@@ -99,3 +99,13 @@ fn the_list_shows_parameters_with_their_defaults() {
     assert!(lab.sectio("list").exits(0).stdout.contains("kernel = "));
     lab.sectio("segment song.wav --boundaries fote").exits(2).says("did you mean `foote`?");
 }
+
+#[test]
+fn eval_applies_a_datasets_offsets() {
+    let lab = Lab::new();
+    lab.write("set/references/one.lab", "0 10 A\n10 20 B\n");
+    lab.write("set/offsets.csv", "track,offset\none,5\n");
+    lab.write("found/one.lab", "0 5 X\n5 15 A\n15 25 B\n");
+    lab.write("scores.csv", lab.sectio("eval set found").exits(0).stdout);
+    assert_eq!(lab.table("scores.csv")[0]["hr05_f"], "1");
+}

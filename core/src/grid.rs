@@ -38,6 +38,14 @@ impl GridKind {
             Self::Bar => "bar",
         }
     }
+
+    /// Why this grid was used in place of a coarser one.
+    pub fn fall_back_note(self) -> &'static str {
+        match self {
+            Self::Frame => "no steady beat is known, so frames were used",
+            Self::Beat | Self::Bar => "no bars are known, so beats were used",
+        }
+    }
 }
 
 impl Display for GridKind {

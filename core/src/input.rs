@@ -18,15 +18,17 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Lays a grid over the piece. Without steady beats or bars it falls back to frames, as [`TimeGrid::kind`] shows.
+    /// Lays a grid over the piece. Without bars it falls back to beats, and without those to frames, as [`TimeGrid::kind`] shows.
     pub fn new(piece: &'a dyn Piece, feature: &'a Choice, sync: GridKind, seed: u64) -> Result<Self> {
         let grid = piece.memo().get(sync, || {
             let duration = piece.duration()?;
-            let musical = match sync {
-                GridKind::Frame => None,
-                GridKind::Beat => TimeGrid::beats(&piece.beats()?, duration),
-                GridKind::Bar => TimeGrid::bars(&piece.bars()?, &piece.beats()?, duration),
-            };
+            let mut musical = None;
+            if sync == GridKind::Bar {
+                musical = TimeGrid::bars(&piece.bars()?, &piece.beats()?, duration);
+            }
+            if sync != GridKind::Frame && musical.is_none() {
+                musical = TimeGrid::beats(&piece.beats()?, duration);
+            }
             Ok(musical.unwrap_or_else(|| TimeGrid::frames(duration)))
         })?;
         Ok(Self { piece, feature, grid, seed })

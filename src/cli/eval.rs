@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sectio_core::{Error, Estimate, Result, unknown_name};
-use sectio_datasets::{AnnotatedLevel, Annotator, Dataset, Track, read_annotations};
+use sectio_core::{Error, Estimate, Repaired, Result, unknown_name};
+use sectio_datasets::{AnnotatedLevel, Annotations, Annotator, Dataset, Track, read_annotations};
 use sectio_evaluation::{COLUMNS, Options, Reference, Scores, score};
 use serde_json::{Map, Value, json};
 
@@ -65,7 +65,7 @@ impl Eval {
             }
             (true, true) => self.compare_folders(),
             (false, false) => {
-                let rows = self.compare(&self.reference, &self.estimate)?;
+                let rows = self.compare(&self.reference, read_annotations(&self.reference)?, &self.estimate)?;
                 if self.all { self.print_table(&rows) } else { self.print_first(&rows) }.map(|()| Exit::Done)
             }
             _ => Err(Error::usage("give two files or two folders")),
@@ -83,8 +83,7 @@ impl Eval {
         }
         let (mut rows, mut has_failed) = (Vec::new(), false);
         for (reference, estimate) in references.iter().filter_map(|(name, track)| Some((track, estimates.get(name)?))) {
-            let files = || Ok(reference.reference()?.zip(estimate.reference()?));
-            match files().and_then(|files| files.map_or(Ok(Vec::new()), |(truth, found)| self.compare(truth, found))) {
+            match self.compare_tracks(reference, estimate) {
                 Ok(scored) => rows.extend(scored),
                 Err(error) => {
                     eprintln!("error: {error}");
@@ -96,8 +95,20 @@ impl Eval {
         Ok(Exit::failed_if(has_failed || rows.is_empty()))
     }
 
-    fn compare(&self, reference_file: &Path, estimate_file: &Path) -> Result<Vec<Row>> {
-        let references = read_listing_repairs(reference_file, |path| read_annotations(path))?;
+    fn compare_tracks(&self, reference: &Track, estimate: &Track) -> Result<Vec<Row>> {
+        match (reference.reference()?, reference.annotations()?, estimate.reference()?) {
+            (Some(file), Some(shifted), Some(estimate)) => self.compare(file, shifted, estimate),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn compare(
+        &self,
+        reference_file: &Path,
+        references: Repaired<Annotations>,
+        estimate_file: &Path,
+    ) -> Result<Vec<Row>> {
+        let references = read_listing_repairs(reference_file, |_| Ok(references))?;
         let estimates = read_listing_repairs(estimate_file, |path| read_annotations(path))?;
         let bars = self.beats.read()?.or(references.rhythm).unwrap_or_default().bars;
         let annotators = chosen("annotator", &references.annotators, self.annotator.as_deref(), reference_file)?;

@@ -54,7 +54,7 @@ impl Features {
         let input = Input::new(piece, feature, self.sync, 0)?;
         let grid = input.grid();
         if grid.kind() != self.sync {
-            eprintln!("note: {}: no steady beat is known, so frames were used", self.file.display());
+            eprintln!("note: {}: {}", self.file.display(), grid.kind().fall_back_note());
         }
         let (beats, bars) = (piece.beats()?, (self.sync == GridKind::Bar).then(|| piece.bars()).transpose()?);
         let mut vectors = vec![("times", &grid.edges()[..grid.steps()]), ("beats", &beats)];

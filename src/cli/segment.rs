@@ -152,8 +152,8 @@ impl Segment {
     fn segment(&self, job: &Job, pipeline: &Pipeline, registry: &Registry) -> Result<Estimate> {
         let music = self.beats.open(job.file, &pipeline.feature, registry)?;
         let analysed = pipeline.analyse(&music)?;
-        if analysed.grid != pipeline.intended_grid() {
-            eprintln!("note: {}: no steady beat is known, so frames were used", job.file.display());
+        if let Some(note) = pipeline.fall_back_note(&analysed) {
+            eprintln!("note: {}: {note}", job.file.display());
         }
         let title = job.file.file_stem().unwrap_or_default().to_string_lossy();
         if let Some((path, format)) = &job.output {

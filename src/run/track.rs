@@ -100,12 +100,10 @@ impl TrackRun<'_> {
                     if inputs.targets.is_empty() {
                         let reason = "there is no reference by the chosen annotators at the chosen levels";
                         problems.push(self.problem(&cell.name, Status::Skipped, reason));
-                    } else if found.iter().any(|finding| finding.analysed.grid != cell.pipeline.intended_grid()) {
-                        problems.push(self.problem(
-                            &cell.name,
-                            Status::FellBack,
-                            "no steady beat is known, so frames were used",
-                        ));
+                    } else if let Some(note) =
+                        found.iter().find_map(|found| cell.pipeline.fall_back_note(&found.analysed))
+                    {
+                        problems.push(self.problem(&cell.name, Status::FellBack, note));
                     }
                     findings.extend(found);
                 }
