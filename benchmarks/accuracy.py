@@ -78,6 +78,7 @@ def pair(first: float, second: float) -> str:
 
 def print_table(title: str, cells: dict[str, dict[str, str]]) -> None:
     columns = list(dict.fromkeys(column for row in cells.values() for column in row))
+    columns.sort(key=lambda column: not column.startswith("`"))
     print(f"\n### {title}\n\n| Method | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
     for method, row in cells.items():
         print(f"| `{method}` | {' | '.join(row.get(column, '') for column in columns)} |")
@@ -141,7 +142,8 @@ def main() -> None:
     test = [{"path": str(shared / "data" / "billboard"), "split": "test"}]
     billboard = run(work, "real", test, features=["nnls_chroma"], **grid)
     print_table("Billboard", boundary_cells(billboard, references))
-    print_table("Groups: rendered POP909", grouping_cells(rendered.query("dataset == 'pop909'"), references["pop909"]))
+    for name, source in SETS.items():
+        print_table(f"Groups: rendered {source}", grouping_cells(rendered[rendered.dataset == name], references[name]))
     print_table("Groups: Billboard", grouping_cells(billboard, references["billboard"]))
 
 

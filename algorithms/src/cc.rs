@@ -66,7 +66,7 @@ impl Default for ConstrainedClustering {
             penalty: 5.0,
             shortest: 8.0,
             groups: None,
-            tolerance: 0.1,
+            tolerance: 0.06,
         }
     }
 }

@@ -46,7 +46,7 @@ pub(crate) struct ConvexFactorisation {
 
 impl Default for ConvexFactorisation {
     fn default() -> Self {
-        Self { rank: 8, smoothing: 16.0, penalty: 2.5, shortest: 12.0, groups: None, tolerance: 0.1 }
+        Self { rank: 8, smoothing: 16.0, penalty: 2.5, shortest: 12.0, groups: None, tolerance: 0.025 }
     }
 }
 

@@ -55,7 +55,7 @@ pub(crate) struct ShiftInvariantPatterns {
 
 impl Default for ShiftInvariantPatterns {
     fn default() -> Self {
-        Self { rank: 8, window: 24.0, sparsity: 0.02, penalty: 2.0, shortest: 8.0, groups: None, tolerance: 0.1 }
+        Self { rank: 8, window: 24.0, sparsity: 0.02, penalty: 2.0, shortest: 8.0, groups: None, tolerance: 0.06 }
     }
 }
 
