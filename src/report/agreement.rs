@@ -79,6 +79,12 @@ impl Agreement {
         self.0.rows().filter(|row| self.key("dataset").level(row) == dataset)
     }
 
+    /// Each pair once, with the earlier name as the reference.
+    pub fn one_way(&self) -> Rows<'_> {
+        let (annotator, other) = (self.key("annotator"), self.key("other"));
+        self.0.rows().filter(|row| annotator.level(row) < other.level(row))
+    }
+
     /// The mean over the tracks of these rows.
     pub fn mean(&self, rows: &Rows, metric: &str) -> Option<Mean> {
         mean_over_tracks(&rows.by_track().ok()?, self.0.column(metric).ok()?)
@@ -88,8 +94,7 @@ impl Agreement {
     pub fn ceiling(&self, dataset: &str, metric: &str) -> (Option<Guide>, String) {
         let guide = |mean: Mean| {
             let sentence = format!(
-                " The dashed line is the ceiling that the references set: their score against each other, \
-                 on the {} tracks that have several.",
+                " The dashed line is the references' score against each other, on the {} tracks that have several.",
                 mean.tracks
             );
             (Some(Guide { label: "references' agreement".to_owned(), value: mean.value }), sentence)

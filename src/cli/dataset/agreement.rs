@@ -116,7 +116,7 @@ impl Agreement {
     }
 
     fn to_text(&self, agreement: &agreement::Agreement) -> Result<String> {
-        let rows = agreement.0.rows();
+        let (rows, one_way) = (agreement.0.rows(), agreement.one_way());
         let (matrix, annotators) = agreement.matrix(&rows, &self.metric);
         let lines: Vec<_> = matrix.rows.1.iter().zip(&matrix.values).collect();
         let mut between = Sheet::of(&lines).text("reference", |(name, _)| (*name).clone());
@@ -125,16 +125,17 @@ impl Agreement {
         }
         let caption = format!("Mean {} of {} annotators against each other", self.metric, lines.len());
         let means: Vec<_> =
-            COLUMNS.iter().filter_map(|&metric| Some((metric, agreement.mean(&rows, metric)?))).collect();
+            COLUMNS.iter().filter_map(|&metric| Some((metric, agreement.mean(&one_way, metric)?))).collect();
         let means = Sheet::of(&means)
             .text("metric", |(metric, _)| (*metric).to_owned())
             .number("tracks", WHOLE, |(_, mean)| Some(mean.tracks as f64))
             .mean("mean", |(_, mean)| Some(*mean))
-            .named("", "Means over tracks with 95% intervals");
+            .number("both ways", SCORE, |(metric, _)| Some(agreement.mean(&rows, metric)?.value))
+            .named("", "Means over tracks with 95% intervals, with the earlier name of each pair as the reference");
         let (tracks, pairs, levels) =
             (rows.by_track()?.len(), rows.len() / 2, agreement.key("level").levels().join(", "));
         Ok(format!(
-            "{annotators} annotators, {tracks} tracks, {pairs} pairs scored both ways, level {levels}\n\n{}\n{means}",
+            "{annotators} annotators, {tracks} tracks, {pairs} pairs, level {levels}\n\n{}\n{means}",
             between.named("", caption)
         ))
     }
@@ -152,7 +153,8 @@ fn to_json(agreement: &agreement::Agreement) -> Result<Value> {
         "levels": agreement.key("level").levels(),
         "tracks": rows.by_track()?.len(),
         "pairs": rows.len() / 2,
-        "mean": means(&rows),
+        "mean": means(&agreement.one_way()),
+        "mean_both_ways": means(&rows),
         "between": rows.split(&[annotator, other]).iter().map(pair).collect::<Vec<_>>(),
     }))
 }
