@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SECTIO = ROOT / "target" / "release" / "sectio"
 ONE_CORE = ("taskset", "-c", "0")
 REPEATS = 5
-PEER_LIMIT_SECONDS = 120
+PEER_LIMIT_SECONDS = 45
 ANNOTATIONS = "data/spam/references/Isophonics_01 The Show Must Go On.jams"
 MSAF = "import sys, msaf; msaf.process(sys.argv[1], feature='pcp', boundaries_id='sf', labels_id='fmc2d', n_jobs=1)"
 

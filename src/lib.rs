@@ -51,8 +51,8 @@ pub use music::{Beats, Media, Music};
 pub use pipeline::{Analysed, Pipeline};
 pub use plan::Plan;
 pub use run::{Outcome, Problem, RunOptions, Status};
-pub use train::{Trained, Training};
 pub use sonify::sonify;
+pub use train::{Trained, Training};
 
 /// Every built-in feature and method. Add your own to it.
 pub fn registry() -> Registry {

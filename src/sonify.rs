@@ -53,7 +53,7 @@ mod tests {
         let file = sonify(&music, &sections).unwrap();
         let samples: Vec<i16> = hound::WavReader::new(&file[..]).unwrap().samples().map(Result::unwrap).collect();
 
-        let quarters = samples.chunks(SAMPLE_RATE as usize / 4).enumerate();
+        let quarters = samples.chunks_exact(SAMPLE_RATE as usize / 4).enumerate();
         let clicking = quarters.filter(|(_, quarter)| quarter[..100].iter().any(|&sample| sample != samples[0]));
         assert_eq!(clicking.map(|(index, _)| index).collect::<Vec<_>>(), [4, 12]);
         assert!(samples.iter().all(|sample| sample.abs() < 32_000));

@@ -25,6 +25,7 @@ fn a_table_from_a_spreadsheet_or_from_r_gives_the_clean_result() {
     let european = TABLE.replace(',', ";").replace('.', ",").replace('\n', "\r\n").replace("track", "Track");
     assert_eq!(stats(format!("\u{FEFF}My scores;;;\r\n\r\n{european}")), clean);
     assert_eq!(stats(TABLE.replace(",,", ",NA,")), clean);
+    assert_eq!(stats(TABLE.replace("a,x", "my song,x").replace("a,z", "my\u{a0}song,z")), clean);
 }
 
 #[test]
@@ -37,6 +38,8 @@ fn mistakes_are_named() {
     lab.sectio("stats t.csv --response y --factors metod").exits(2).says("did you mean `method`");
     lab.sectio("stats t.csv --response y,dev_r2e --factors method").exits(2).says("the factor `metric`");
     lab.sectio("stats bad.csv --response y --factors method").exits(1).says("line 4: `y` is `high`");
+    lab.write("slip.csv", TABLE.replace("b,x", "b,X"));
+    lab.sectio("stats slip.csv --response y --factors method").exits(1).says("both `x` and `X`");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Reads tidy tables: one row for each observation, under a header.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::Path;
 
@@ -11,6 +12,8 @@ use sectio_evaluation::stats::{Column, Factor, Table};
 const MOST_MEGABYTES_BY_HAND: u64 = 64;
 /// How far down the header may lie, under titles and notes.
 const MOST_TITLE_ROWS: usize = 50;
+/// It looks like a space, and comes along with text pasted from a page.
+const NO_BREAK_SPACE: char = '\u{a0}';
 /// How R, pandas, databases and spreadsheets write a missing number, in any case.
 const MISSING: [&str; 7] = ["", "NA", "NaN", "N/A", "#N/A", "<NA>", "NULL"];
 
@@ -32,7 +35,7 @@ pub fn read(path: &Path, required: &[&str], role: impl Fn(&str) -> Role) -> Resu
 }
 
 fn parse(text: &str, required: &[&str], role: impl Fn(&str) -> Role) -> Result<Table> {
-    let table = text::Table::parse(text)?;
+    let table = text::Table::parse(&text.replace(NO_BREAK_SPACE, " "))?;
     let merit = |row: &Row| {
         let has = |name: &&&str| row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(name));
         (required.iter().filter(has).count(), row.cells.iter().filter(|cell| !cell.is_empty()).count())
@@ -51,7 +54,23 @@ fn parse(text: &str, required: &[&str], role: impl Fn(&str) -> Role) -> Result<T
         }
         builder.push(|column| row.cell(column), |cell| table.number(cell)).map_err(|error| error.at_line(row.line))?;
     }
-    Ok(builder.finish())
+    let table = builder.finish();
+    required.iter().filter_map(|name| table.factor(name).ok()).try_for_each(check_spelling)?;
+    Ok(table)
+}
+
+/// Two levels that differ only in case are more likely a slip than two conditions.
+fn check_spelling(factor: &Factor) -> Result<()> {
+    let mut spellings = HashMap::new();
+    for level in factor.levels() {
+        if let Some(other) = spellings.insert(level.to_lowercase(), level) {
+            let name = factor.name();
+            return Err(Error::malformed(format!(
+                "`{name}` has both `{other}` and `{level}`; spell them alike, or rename one"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Reads plain CSV of any size. One thread splits rows while another reads their numbers.

@@ -83,8 +83,16 @@ impl<'a> Axis<'a> {
         let mut levels: Vec<(f64, usize)> = rows.split(&[factor]).iter().filter_map(level).collect();
         levels.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut codes: Vec<usize> = levels.iter().take(most).map(|&(_, code)| code).collect();
-        let number = |code: &usize| factor.levels()[*code].parse().unwrap_or(f64::INFINITY);
-        codes.sort_by(|a, b| number(a).total_cmp(&number(b)).then(a.cmp(b)));
+        codes.sort_unstable();
+        // `foote (kernel=16)` is a stem and a number, and so is `16`.
+        let parts = |code: &usize| {
+            let level = factor.levels()[*code].as_str();
+            let (stem, last) = level.rsplit_once('=').unwrap_or(("", level));
+            last.trim_end_matches(')').parse().map_or((level, 0.0), |number: f64| (stem, number))
+        };
+        let stems: Vec<&str> = codes.iter().map(|code| parts(code).0).collect();
+        let place = |code: &usize| stems.iter().position(|&stem| stem == parts(code).0);
+        codes.sort_by(|a, b| place(a).cmp(&place(b)).then(parts(a).1.total_cmp(&parts(b).1)));
         Self { factor, codes, cap: capped(most, levels.len(), &format!("levels of {}, the best,", factor.name())) }
     }
 
