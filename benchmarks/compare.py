@@ -22,6 +22,11 @@ REPEATS = 5
 PEER_LIMIT_SECONDS = 45
 ANNOTATIONS = "data/spam/references/Isophonics_01 The Show Must Go On.jams"
 MSAF = "import sys, msaf; msaf.process(sys.argv[1], feature='pcp', boundaries_id='sf', labels_id='fmc2d', n_jobs=1)"
+GRID = """[grid]
+features = ["pcp", "tonnetz"]
+boundaries = ["foote", "sf", "scluster", "cbm"]
+grouping = ["fmc2d", "scluster"]
+"""
 
 Command = Sequence[str | Path]
 
@@ -82,6 +87,26 @@ def whole_process(mp3: Path, with_msaf: bool) -> None:
         print(f"| {name} | {cost.seconds:.3f} | {ratio:.2f}× | {cost.megabytes:.0f} |", flush=True)
 
 
+def every_method(mp3: Path) -> None:
+    listing = json.loads(output([SECTIO, "list", "--json"]))
+    groupings = {method["id"] for method in listing["grouping"]}
+    print("\n| File to sections, one core | Seconds | Peak MB |\n|---|--:|--:|")
+    for method in (m["id"] for m in listing["boundaries"] if not m["is_control"] and "audio" in m["media"]):
+        grouping = method if method in groupings else "fmc2d"
+        cost = measure([*ONE_CORE, SECTIO, "segment", mp3, "--boundaries", method, "--grouping", grouping], mp3.parent)
+        print(f"| `{method}`, `{grouping}` | {cost.seconds:.2f} | {cost.megabytes:.0f} |", flush=True)
+
+
+def grids(shared: Path, folder: Path) -> None:
+    """Sixteen cells on POP909's MIDI, with both annotators."""
+    print("\n### A grid\n\n| Tracks | Cache | Jobs | Seconds | Peak MB |\n|--:|---|--:|--:|--:|")
+    for tracks, cache, jobs in ((51, "cold", 2), (513, "cold", 2), (513, "warm", 2), (513, "cold", 1)):
+        dataset = f"[[datasets]]\npath = {json.dumps(str(shared / 'data' / 'pop909'))}\nlimit = {tracks}\n"
+        (folder / "grid.toml").write_text(dataset + GRID)
+        cost = measure([SECTIO, "run", "grid.toml", "--cache", f"cache-{tracks}-{jobs}", "--jobs", str(jobs)], folder)
+        print(f"| {tracks} | {cache} | {jobs} | {cost.seconds:.2f} | {cost.megabytes:.0f} |", flush=True)
+
+
 def stages(mp3: Path, annotations: Path, only: str) -> None:
     folder = mp3.parent
     output(decoding(mp3, folder / "samples.f32"))
@@ -111,21 +136,29 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
     parser.add_argument("--minutes", type=float, nargs="+", default=[4], help="the lengths of the inputs")
-    parser.add_argument("--only", default="", help="`process`, or a part of the names of the stages to time")
-    parser.add_argument("--without-msaf", action="store_true", help="skip MSAF's whole process: 6 s for each minute")
+    parts = ["process", "methods", "stages", "grid"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the tables to make")
+    parser.add_argument("--stage", default="", help="a part of the names of the stages to time")
+    parser.add_argument("--without-msaf", action="store_true", help="skip MSAF's whole process, which takes minutes")
     arguments = parser.parse_args()
     if not shutil.which("ffmpeg"):
         parser.error("ffmpeg is not installed")
     output(["cargo", "build", "--quiet", "--release"])
-    for minutes in arguments.minutes:
+    shared = arguments.shared.resolve()
+    for minutes in arguments.minutes if arguments.only != ["grid"] else []:
         print(f"\n### {minutes:g} minutes\n")
         with tempfile.TemporaryDirectory() as scratch:
             mp3 = Path(scratch) / "input.mp3"
-            make_mp3(arguments.shared.resolve(), minutes, mp3)
-            if arguments.only in ("", "process"):
+            make_mp3(shared, minutes, mp3)
+            if "process" in arguments.only:
                 whole_process(mp3, not arguments.without_msaf)
-            if arguments.only != "process":
-                stages(mp3, arguments.shared.resolve() / ANNOTATIONS, arguments.only)
+            if "methods" in arguments.only:
+                every_method(mp3)
+            if "stages" in arguments.only:
+                stages(mp3, shared / ANNOTATIONS, arguments.stage)
+    if "grid" in arguments.only:
+        with tempfile.TemporaryDirectory() as scratch:
+            grids(shared, Path(scratch))
 
 
 if __name__ == "__main__":

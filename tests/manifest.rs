@@ -71,3 +71,18 @@ fn paths_are_relative_to_the_manifest_and_take_variables() {
     let output = lab.command("run deep/m.toml --dry-run").env("CORPUS", "set").output().unwrap();
     assert!(String::from_utf8(output.stdout).unwrap().contains("set: 1 tracks"));
 }
+
+#[test]
+fn the_manifests_of_the_2016_paper_are_valid() {
+    let lab = lab();
+    for name in ["beatles-tut", "isophonics", "salami", "sargon", "spam"] {
+        lab.write(&format!("{name}/references/one.lab"), "0 10 A\n");
+    }
+    for experiment in ["features", "algorithms", "metrics", "datasets", "annotators"] {
+        let manifest = format!("{}/experiments/nieto-bello-2016/{experiment}.toml", env!("CARGO_MANIFEST_DIR"));
+        let mut command = lab.command("run --dry-run");
+        let output =
+            command.arg(manifest).env("DATASET", lab.path("set")).env("DATASETS", lab.path("")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+}

@@ -41,7 +41,10 @@ fn read(node: Node) -> Result<PlannedDataset> {
     };
     let (default_name, root) = match &origin {
         Origin::Path(path) => {
-            (path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(), path.as_path())
+            // A link goes by its own name, not by its target's.
+            let written = source.path()?;
+            let name = written.file_name().or(path.file_name()).unwrap_or(path.as_os_str());
+            (name.to_string_lossy().into_owned(), path.as_path())
         }
         Origin::Builtin(name, folder) => (name.clone(), folder.path()),
     };
