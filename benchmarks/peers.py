@@ -32,7 +32,7 @@ def librosa_stage(name: str, samples: NDArray[Any], settings: dict[str, Any]) ->
     import librosa
 
     signal: dict[str, Any] = {"y": samples, "sr": RATE}
-    framed = signal | {"hop_length": settings.get("hop")}
+    framed = signal | {"hop_length": settings.get("hop", 512)}
     mel = framed | {"n_fft": settings.get("n_fft"), "n_mels": settings.get("bands")}
     stages: dict[str, Work] = {
         "beats": lambda: librosa.beat.beat_track(**signal),
