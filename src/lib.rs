@@ -37,6 +37,7 @@ pub mod report;
 mod run;
 mod sonify;
 mod stages;
+mod stored;
 mod train;
 mod workers;
 
@@ -52,6 +53,7 @@ pub use pipeline::{Analysed, Pipeline};
 pub use plan::Plan;
 pub use run::{Outcome, Problem, RunOptions, Status};
 pub use sonify::sonify;
+pub use stored::StoredFeatures;
 pub use train::{Trained, Training};
 
 /// Every built-in feature and method. Add your own to it.

@@ -1,18 +1,18 @@
 //! A piece of music from a file or from memory, analysed as far as the methods ask.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use sectio_core::{
-    Audio, Choice, Error, Features, MediaKind, Memo, Piece, Registry, Repair, Repaired, Result, Rhythm, Score,
+    Audio, Choice, Error, ErrorKind, Features, MediaKind, Memo, Piece, Registry, Repair, Repaired, Result, Rhythm,
+    Score,
 };
-use sectio_datasets::MsafFile;
 use sectio_features::{Recording, midi};
 use serde::Serialize;
 
+use crate::StoredFeatures;
 use crate::cache::{Cache, Key};
 use crate::stages::Stages;
 
@@ -63,8 +63,7 @@ pub struct Music {
     media: Media,
     registry: Registry,
     beats: Beats,
-    stored: BTreeMap<String, PathBuf>,
-    msaf: Option<Arc<MsafFile>>,
+    stored: StoredFeatures,
     pub(crate) stages: Stages,
 }
 
@@ -75,8 +74,7 @@ impl Music {
             media,
             registry: registry.clone(),
             beats: Beats::Found,
-            stored: BTreeMap::new(),
-            msaf: None,
+            stored: StoredFeatures::default(),
             stages: Stages::default(),
         }
     }
@@ -87,16 +85,10 @@ impl Music {
         Self { beats, ..self }
     }
 
-    /// Adds features that were computed elsewhere: an `.npz` file for each id.
+    /// Adds features that were computed elsewhere. Music without media also takes its length and beats from there.
     #[must_use]
-    pub fn with_stored_features(self, stored: BTreeMap<String, PathBuf>) -> Self {
+    pub fn with_stored_features(self, stored: StoredFeatures) -> Self {
         Self { stored, ..self }
-    }
-
-    /// Adds the features that MSAF computed. Music without media also takes its length and beats from there.
-    #[must_use]
-    pub fn with_msaf_features(self, msaf: Option<Arc<MsafFile>>) -> Self {
-        Self { msaf, ..self }
     }
 
     /// What had to be put right to decode the audio.
@@ -117,24 +109,18 @@ impl Music {
         Ok(*self.memo().get("beats", || Ok(Key::of(&self.beats)))?)
     }
 
-    fn stored_frames(&self, id: &str) -> Result<Option<Arc<Features>>> {
-        match (self.stored.get(id), &self.msaf) {
-            (Some(path), _) => self.memo().get(path, || sectio_datasets::read_features(path)).map(Some),
-            (None, Some(msaf)) => msaf.read()?.frames.get(id).cloned().transpose(),
-            (None, None) => Ok(None),
+    fn stored_frames(&self, feature: &Choice, not_computed: Error) -> Result<Arc<Features>> {
+        let Some(stored) = self.stored.frames(&feature.id)? else {
+            let others = self.stored.ids()?.join("`, `");
+            let with_hint = || Error::not_applicable(format!("{not_computed}; the track has stored `{others}`"));
+            return Err(if others.is_empty() { not_computed } else { with_hint() });
+        };
+        let plain = Choice::new(&feature.id);
+        let defaults = self.registry.features.configure(&plain).map_or(plain, |plugin| plugin.choice);
+        if feature.parameters.iter().any(|(name, value)| defaults.parameters.get(name) != Some(value)) {
+            return Err(Error::not_applicable(format!("the stored feature `{}` takes no parameters", feature.id)));
         }
-    }
-
-    fn stored_duration(&self) -> Result<f64> {
-        if let Some(msaf) = &self.msaf {
-            return Ok(msaf.read()?.duration);
-        }
-        let first = self.stored.keys().next().map_or(Ok(None), |id| self.stored_frames(id))?;
-        first.map(|frames| frames.end()).ok_or_else(|| Error::not_applicable("there are no features"))
-    }
-
-    fn stored_beats(&self) -> Result<Vec<f64>> {
-        self.msaf.as_ref().map_or(Ok(Vec::new()), |msaf| Ok(msaf.read()?.estimated_beats.clone()))
+        Ok(stored)
     }
 
     fn computed_frames(&self, feature: &Choice) -> Result<Arc<Features>> {
@@ -174,7 +160,7 @@ impl Piece for Music {
         match &self.media {
             Media::Audio(audio) => Ok(*self.stages.run("duration", || audio.duration())?),
             Media::Midi(score) => Ok(score.duration),
-            Media::Features => Ok(*self.stages.run("duration", || self.stored_duration())?),
+            Media::Features => Ok(*self.stages.run("duration", || self.stored.duration())?),
         }
     }
 
@@ -184,7 +170,7 @@ impl Piece for Music {
             (Beats::Given(rhythm), _) => Ok(Arc::new(rhythm.beats.clone())),
             (Beats::Found, Media::Audio(audio)) => self.stages.run("beats", || sectio_features::estimate_beats(audio)),
             (Beats::Found, Media::Midi(score)) => Ok(Arc::new(self.rhythm_of(score)?.beats.clone())),
-            (Beats::Found, Media::Features) => self.stages.run("beats", || self.stored_beats()),
+            (Beats::Found, Media::Features) => self.stages.run("beats", || self.stored.beats()),
         }
     }
 
@@ -202,18 +188,7 @@ impl Piece for Music {
 
     fn frames(&self, feature: &Choice) -> Result<Arc<Features>> {
         match self.computed_frames(feature) {
-            Err(error) if error.kind() == sectio_core::ErrorKind::NotApplicable => {
-                let stored = self.stored_frames(&feature.id)?.ok_or(error)?;
-                let plain = Choice::new(&feature.id);
-                let defaults = self.registry.features.configure(&plain).map_or(plain, |plugin| plugin.choice);
-                if feature.parameters.iter().any(|(name, value)| defaults.parameters.get(name) != Some(value)) {
-                    return Err(Error::not_applicable(format!(
-                        "the stored feature `{}` takes no parameters",
-                        feature.id
-                    )));
-                }
-                Ok(stored)
-            }
+            Err(error) if error.kind() == ErrorKind::NotApplicable => self.stored_frames(feature, error),
             computed => computed,
         }
     }

@@ -17,10 +17,12 @@ fn sections(lines: &str) -> Vec<(f64, &str)> {
 fn a_change_is_reported_at_its_own_beat_and_nothing_is_written() {
     let lab = Lab::new();
     lab.write_song("song.wav", 0, &[32, 32, 32]);
-    let printed = lab.sectio("segment song.wav --boundaries foote").exits(0).stdout;
-    let found = sections(&printed);
-    assert_eq!(found.iter().map(|(_, label)| *label).collect::<Vec<_>>(), ["A", "B", "A"]);
-    assert!((found[1].0 - 32.0).abs() < 0.1 && (found[2].0 - 64.0).abs() < 0.1, "{found:?}");
+    for command in ["segment song.wav", "segment song.wav --boundaries foote --grouping fmc2d"] {
+        let printed = lab.sectio(command).exits(0).stdout;
+        let found = sections(&printed);
+        assert_eq!(found.iter().map(|(_, label)| *label).collect::<Vec<_>>(), ["A", "B", "A"]);
+        assert!((found[1].0 - 32.0).abs() < 0.1 && (found[2].0 - 64.0).abs() < 0.1, "{found:?}");
+    }
     assert_eq!(lab.files(""), [lab.path("song.wav")]);
 }
 

@@ -36,7 +36,7 @@ fn the_quick_start_ends_in_tables_statistics_and_figures() {
 fn a_sweep_gives_one_sorted_row_for_each_track_and_cell() {
     let lab = Lab::with_dataset();
     lab.write_manifest(
-        r#"features = ["pcp", "cqt"]
+        r#"features = ["pcp", "tonnetz"]
            boundaries = ["reference", { id = "foote", kernel = [32, 48] }]
            grouping = ["none", "fmc2d"]"#,
     );

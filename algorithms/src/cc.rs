@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::steps::components::principal_components;
 use crate::steps::filters::mean_along_time;
+use crate::steps::held::settled;
 use crate::steps::hmm::state_chances;
 use crate::steps::kmeans::{kmeans, weighted_means};
 use crate::steps::parts::Parts;
@@ -80,7 +81,7 @@ impl Plugin for ConstrainedClustering {
 
 impl BoundaryMethod for ConstrainedClustering {
     fn boundaries(&self, input: &Input) -> Result<Boundaries> {
-        Ok(self.parts(input)?.boundaries(input.grid(), self.penalty, self.shortest))
+        settled(input, self.parts(input)?.boundaries(input.grid(), self.penalty, self.shortest))
     }
 }
 

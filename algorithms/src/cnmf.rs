@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::steps::components::principal_components;
 use crate::steps::filters::mean_along_time;
+use crate::steps::held::settled;
 use crate::steps::kmeans::kmeans;
 use crate::steps::parts::Parts;
 use crate::steps::rows::{is_one_section, unit_length};
@@ -61,7 +62,7 @@ impl Plugin for ConvexFactorisation {
 
 impl BoundaryMethod for ConvexFactorisation {
     fn boundaries(&self, input: &Input) -> Result<Boundaries> {
-        Ok(self.parts(input)?.boundaries(input.grid(), self.penalty, self.shortest))
+        settled(input, self.parts(input)?.boundaries(input.grid(), self.penalty, self.shortest))
     }
 }
 

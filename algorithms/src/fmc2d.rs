@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 use schemars::JsonSchema;
@@ -32,7 +32,7 @@ pub(crate) struct FourierMagnitudes {
 
 impl Default for FourierMagnitudes {
     fn default() -> Self {
-        Self { groups: None, window: 64.0, tolerance: 0.2 }
+        Self { groups: None, window: 64.0, tolerance: 0.1 }
     }
 }
 
@@ -50,7 +50,11 @@ impl GroupingMethod for FourierMagnitudes {
         if spans.len() < 2 || is_constant(rows.view()) {
             return Ok(vec![0; spans.len()].into());
         }
-        let points = unit_length(magnitudes(normalised(rows.view()).view(), &spans, grid.whole_steps_in(self.window)));
+        let describe =
+            |rows: Array2<f32>| unit_length(magnitudes(rows.view(), &spans, grid.whole_steps_in(self.window)));
+        // Centred rows tell real sections apart best, but a held sound and its opposite have the same magnitudes.
+        let (centred, plain) = (describe(normalised(rows.view())), describe(unit_length(Array2::clone(&rows))));
+        let points = concatenate![Axis(1), centred, plain];
         let seed = input.seed("fmc2d");
         Ok(Groups::from(match self.groups {
             Some(count) => kmeans(points.view(), count, seed).labels,

@@ -9,6 +9,7 @@ use sectio_core::{About, Boundaries, BoundaryMethod, Input, Plugin, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::steps::filters::gaussian_contrast;
+use crate::steps::held::settled;
 use crate::steps::peaks::pick_peaks;
 use crate::steps::rows::{is_one_section, mirrored, normalised};
 use crate::steps::similarity::banded_distances;
@@ -49,7 +50,7 @@ impl BoundaryMethod for Foote {
             return Ok(Boundaries::default());
         }
         let novelty = novelty(normalised(rows.view()).view(), grid.whole_steps_in(self.kernel / 2.0));
-        Ok(grid.cuts_at(pick_peaks(&novelty, grid.whole_steps_in(self.distance), self.threshold)).into())
+        settled(input, grid.cuts_at(pick_peaks(&novelty, grid.whole_steps_in(self.distance), self.threshold)).into())
     }
 }
 

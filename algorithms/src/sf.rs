@@ -10,6 +10,7 @@ use sectio_core::{About, Boundaries, BoundaryMethod, Input, Plugin, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::steps::filters::gaussian_contrast;
+use crate::steps::held::settled;
 use crate::steps::neighbours::{Graph, Neighbours};
 use crate::steps::peaks::pick_peaks;
 use crate::steps::rows::{check_length, is_one_section, mirrored_indices, normalised};
@@ -63,7 +64,7 @@ impl BoundaryMethod for StructuralFeatures {
         let neighbours = Neighbours { count, context: grid.whole_steps_in(self.embedding) / 2, least_lag: 1 };
         let recurrence = neighbours.mutual(normalised(rows.view()).view());
         let novelty = novelty(&recurrence, grid.steps_in(self.smoothing) as f32);
-        Ok(grid.cuts_at(pick_peaks(&novelty, grid.whole_steps_in(self.distance), self.threshold)).into())
+        settled(input, grid.cuts_at(pick_peaks(&novelty, grid.whole_steps_in(self.distance), self.threshold)).into())
     }
 }
 

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::steps::components::principal_components;
 use crate::steps::filters::mean_along_time;
+use crate::steps::held::settled;
 use crate::steps::kmeans::{kmeans, weighted_means};
 use crate::steps::parts::Parts;
 use crate::steps::rows::{is_one_section, unit_length, unit_sum};
@@ -68,7 +69,7 @@ impl Plugin for ShiftInvariantPatterns {
 
 impl BoundaryMethod for ShiftInvariantPatterns {
     fn boundaries(&self, input: &Input) -> Result<Boundaries> {
-        Ok(self.parts(input)?.boundaries(input.grid(), self.penalty, self.shortest))
+        settled(input, self.parts(input)?.boundaries(input.grid(), self.penalty, self.shortest))
     }
 }
 

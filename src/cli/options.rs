@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{list_repairs, read_listing_repairs};
 use crate::music::is_midi;
-use crate::{Beats, Media, Music, workers};
+use crate::{Beats, Media, Music, StoredFeatures, workers};
 
 #[derive(Args)]
 pub(super) struct Jobs {
@@ -41,8 +41,8 @@ impl BeatsFile {
     /// Opens audio, MIDI or the stored rows of `feature`, with these beats.
     pub fn open(&self, path: &Path, feature: &Choice, registry: &Registry) -> Result<Music> {
         let music = if has_extension(path, "npz") {
-            Music::new(Media::Features, registry)
-                .with_stored_features(BTreeMap::from([(feature.id.clone(), path.to_owned())]))
+            let stored = StoredFeatures::new(BTreeMap::from([(feature.id.clone(), path.to_owned())]), None);
+            Music::new(Media::Features, registry).with_stored_features(stored)
         } else {
             Music::new(read_listing_repairs(path, Media::open)?, registry)
         };

@@ -32,7 +32,7 @@ pub(super) struct Segment {
     #[arg(long, value_name = "ID", default_value = "sf", value_parser = parse_choice)]
     boundaries: Choice,
     /// Grouping method
-    #[arg(long, value_name = "ID", default_value = "fmc2d", value_parser = parse_choice)]
+    #[arg(long, value_name = "ID", default_value = "scluster", value_parser = parse_choice)]
     grouping: Choice,
     /// Feature for the methods that read one
     #[arg(long, value_name = "ID", default_value = "pcp", value_parser = parse_choice)]

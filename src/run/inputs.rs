@@ -12,7 +12,7 @@ use sectio_features::{Recording, midi};
 
 use crate::cache::Key;
 use crate::plan::{BeatSource, Evaluation, PlannedDataset};
-use crate::{Beats, Cache, Media, Music};
+use crate::{Beats, Cache, Media, Music, StoredFeatures};
 
 /// A track, and all that decides how it is read.
 pub(crate) struct TrackFiles<'a> {
@@ -121,9 +121,10 @@ impl TrackFiles<'_> {
         let stored_keys: Vec<_> = stored_keys.collect::<Result<_>>()?;
         let msaf_key = self.track.msaf_file().map(|path| log.hash("features", path)).transpose()?;
         let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
-        let music = Music::new(media, self.registry).with_beats(beats).with_stored_features(stored.clone());
+        let stored = StoredFeatures::new(stored.clone(), msaf);
+        let music = Music::new(media, self.registry).with_beats(beats).with_stored_features(stored);
         let content = Key::of(&(music.media(), media_key, stored_keys, msaf_key));
-        let music = music.with_msaf_features(msaf).cached(Arc::clone(self.cache), content);
+        let music = music.cached(Arc::clone(self.cache), content);
         if let Some(path) = audio {
             log.list(path, &music.audio_repairs()?);
         }

@@ -46,6 +46,11 @@ impl Description {
     pub fn duration(&self) -> f64 {
         self.grid.duration()
     }
+
+    /// The timbre and the pitches alone, with a variance of one in all.
+    pub(super) fn sound(&self) -> Array2<f32> {
+        &self.rows.slice(ndarray::s![.., ..COEFFICIENTS + PITCH_CLASSES]) * std::f32::consts::FRAC_1_SQRT_2
+    }
 }
 
 /// Stored features can be wider or narrower than computed ones. Missing columns are zero.

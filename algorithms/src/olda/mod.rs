@@ -17,6 +17,7 @@ pub use self::description::Description;
 pub use self::model::Model;
 pub use self::transform::{Scatter, Transform};
 pub use self::ward::Tree;
+use crate::steps::held::settle;
 
 const SHIPPED_MODEL: &[u8] = include_bytes!("../../models/olda.json");
 
@@ -65,7 +66,8 @@ impl BoundaryMethod for OrdinalDiscriminants {
         let segments = self.segments.unwrap_or_else(|| tree.best_count(self.penalty * model.penalty));
         let levels =
             tree.spread_counts(self.levels).into_iter().map(|count| Level { cuts: tree.cuts(count), groups: None });
-        Ok(Boundaries { cuts: tree.cuts(segments), confidences: None, levels: levels.collect() })
+        let cuts = settle(&tree.cuts(segments), description.sound().view(), input.grid());
+        Ok(Boundaries { cuts, confidences: None, levels: levels.collect() })
     }
 }
 

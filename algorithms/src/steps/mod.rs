@@ -3,6 +3,7 @@
 pub(crate) mod components;
 pub(crate) mod eigen;
 pub(crate) mod filters;
+pub(crate) mod held;
 pub(crate) mod hmm;
 pub(crate) mod kmeans;
 pub(crate) mod neighbours;

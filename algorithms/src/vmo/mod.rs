@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::oracle::{Oracle, Repeat};
 use crate::steps::eigen::Eigen;
+use crate::steps::held::settled;
 use crate::steps::neighbours::{Graph, Link, median_along_diagonals};
 use crate::steps::rows::{check_length, is_one_section, mirrored, normalised, unit_length};
 use crate::steps::spectral::{Clusters, balance, one_cluster, smoothed_eigen, successions};
@@ -60,7 +61,7 @@ impl Plugin for MarkovOracle {
 
 impl BoundaryMethod for MarkovOracle {
     fn boundaries(&self, input: &Input) -> Result<Boundaries> {
-        Ok(self.clusters().boundaries(&*self.eigen(input)?, input.grid(), input.seed("vmo levels")))
+        settled(input, self.clusters().boundaries(&*self.eigen(input)?, input.grid(), input.seed("vmo levels")))
     }
 }
 
