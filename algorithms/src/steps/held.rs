@@ -7,17 +7,20 @@ use std::ops::Range;
 use ndarray::{ArrayView1, ArrayView2};
 use sectio_core::{Boundaries, Input, Result, TimeGrid};
 
-use super::rows::standardised;
+use super::rows::standardised_above;
 
 /// The largest squared distance of a held sound's row from its mean, as a share of the piece's variance.
 const FLICKER: f32 = 0.25;
+/// A dimension with less than this share of the largest variance is all flicker, and must not be magnified.
+const FAINT: f64 = 0.02;
 const SHORTEST_BEATS: f64 = 12.0;
 /// How far a change smears into the sounds on either side, in beats.
 const SMEAR_BEATS: f64 = 4.0;
 
 /// [`settle`] on the chosen feature. The levels stay as they are.
 pub(crate) fn settled(input: &Input, found: Boundaries) -> Result<Boundaries> {
-    Ok(Boundaries { cuts: settle(&found.cuts, standardised(input.rows()?.view()).view(), input.grid()), ..found })
+    let rows = standardised_above(input.rows()?.view(), FAINT);
+    Ok(Boundaries { cuts: settle(&found.cuts, rows.view(), input.grid()), ..found })
 }
 
 /// Drops the cuts inside a held sound, and moves those between two held sounds onto the change.

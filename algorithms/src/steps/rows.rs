@@ -42,6 +42,11 @@ pub(crate) fn is_constant(rows: ArrayView2<f32>) -> bool {
 ///
 /// The mean squared length of the rows becomes one, less the part of any dimensions that hardly vary.
 pub(crate) fn standardised(rows: ArrayView2<f32>) -> Array2<f32> {
+    standardised_above(rows, LEAST_VARIANCE)
+}
+
+/// As [`standardised`], where no dimension counts as having less than `least_share` of the largest variance.
+pub(crate) fn standardised_above(rows: ArrayView2<f32>, least_share: f64) -> Array2<f32> {
     let (count, width) = (rows.nrows() as f64, rows.ncols() as f64);
     let (mut means, mut variances) = (Array1::zeros(rows.ncols()), Array1::zeros(rows.ncols()));
     for row in rows.outer_iter() {
@@ -53,7 +58,7 @@ pub(crate) fn standardised(rows: ArrayView2<f32>) -> Array2<f32> {
         Zip::from(&mut variances).and(row).and(&means).for_each(add);
     }
     variances /= count;
-    let least = variances.fold(f64::MIN_POSITIVE, |least, variance| least.max(LEAST_VARIANCE * variance));
+    let least = variances.fold(f64::MIN_POSITIVE, |least, variance| least.max(least_share * variance));
     let scales = variances.mapv(|variance| (variance.max(least) * width).sqrt().recip());
     let standardise = |&value, mean: &f64, scale: &f64| ((f64::from(value) - mean) * scale) as f32;
     Zip::from(rows).and_broadcast(&means).and_broadcast(&scales).map_collect(standardise)
