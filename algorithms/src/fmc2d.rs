@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::steps::kmeans::{fewest_clusters, kmeans};
 use crate::steps::rows::{is_constant, normalised, unit_length};
+use crate::steps::similarity::as_faer;
 
 /// The most groups that the method chooses.
 const MOST_GROUPS: usize = 10;
@@ -54,13 +55,20 @@ impl GroupingMethod for FourierMagnitudes {
             |rows: Array2<f32>| unit_length(magnitudes(rows.view(), &spans, grid.whole_steps_in(self.window)));
         // Centred rows tell real sections apart best, but a held sound and its opposite have the same magnitudes.
         let (centred, plain) = (describe(normalised(rows.view())), describe(unit_length(Array2::clone(&rows))));
-        let points = concatenate![Axis(1), centred, plain];
+        let points = in_own_span(concatenate![Axis(1), centred, plain].view());
         let seed = input.seed("fmc2d");
         Ok(Groups::from(match self.groups {
             Some(count) => kmeans(points.view(), count, seed).labels,
             None => fewest_clusters(points.view(), self.tolerance, MOST_GROUPS, seed),
         }))
     }
+}
+
+/// The points in at most as many dimensions as there are points, with all their distances kept.
+fn in_own_span(points: ArrayView2<f32>) -> Array2<f32> {
+    let factors = as_faer(points.t()).qr();
+    let coordinates = factors.thin_R();
+    Array2::from_shape_fn((coordinates.ncols(), coordinates.nrows()), |(point, axis)| coordinates[(axis, point)])
 }
 
 /// For each span, the magnitudes of its 2-D Fourier transform at `window` frequencies of time, less their mirror image.
