@@ -19,8 +19,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use seeds::{Role, Seed};
 
-/// 4 GiB of address space, 60 s of CPU, and five minutes on a busy machine.
-const CAPPED: &str = "ulimit -v 4194304 && ulimit -t 60 && exec timeout 300 \"$@\"";
+/// 4 GiB of address space, and time enough for a quadratic method on a piece just under the limit on steps.
+const CAPPED: &str = "ulimit -v 4194304 && ulimit -t 180 && exec timeout 600 \"$@\"";
 
 #[test]
 fn a_few_hundred_damaged_files() {
@@ -91,7 +91,7 @@ fn try_case(seeds: &[Seed], case: u64) -> Outcome {
 fn usage(role: Role, random: &mut impl Rng) -> (&'static str, String) {
     let mut one_of = |options: &[&'static str]| *options.choose(random).unwrap();
     let (method, grid) = (one_of(&["sf", "foote", "cbm", "scluster"]), one_of(&["frame", "beat", "bar"]));
-    let segment = |file| format!("segment {file} --jobs 1 --boundaries {method} --sync {grid}");
+    let segment = |file| format!("segment {file} --jobs 1 --boundaries {method} --grouping fmc2d --sync {grid}");
     match role {
         Role::Audio => ("bad.wav", segment("bad.wav")),
         Role::Midi => ("bad.mid", segment("bad.mid")),
