@@ -14,6 +14,7 @@ from typing import Any
 import mir_eval
 import numpy as np
 import pandas as pd
+from compare import ONE_CORE, make_mp3, measure
 from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -115,6 +116,26 @@ def best_peer(peers: pd.DataFrame, system: str) -> str:
     return pair(*means.groupby("dataset").max().mean()) if len(means) else ""
 
 
+def overview(scores: dict[str, pd.DataFrame], methods: list[dict[str, Any]], shared: Path, work: Path) -> None:
+    """Every method on one feature, with the time of `sectio segment` on one core."""
+    mp3, songs = work / "four-minutes.mp3", sorted(work.glob("*/midi/*.mid"))
+    if not mp3.exists():
+        make_mp3(shared, 4, mp3)
+    cells: dict[str, dict[str, str]] = {}
+    for method in methods:
+        row = cells[method["id"]] = {}
+        for name, table in scores.items():
+            own = table[(table.boundaries == method["id"]) & table.feature.isin(["pcp", "nnls_chroma", "own"])]
+            means = mean_of_sets(own[own.grouping == "none"], ["boundaries"], HIT_RATES)
+            row[name] = pair(*means.iloc[0]) if len(means) else ""
+        segment = [*ONE_CORE, str(SECTIO), "segment", "--boundaries", method["id"], "--grouping", "none"]
+        if "midi" in method["media"]:
+            row["MIDI song, ms"] = f"{measure([*segment, *songs], work).seconds / len(songs) * 1e3:.0f}"
+        if "audio" in method["media"]:
+            row["4-minute MP3, s"] = f"{measure([*segment, mp3], work).seconds:.2f}"
+    print_table("Which method", cells)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
@@ -131,7 +152,7 @@ def main() -> None:
     }
 
     rendered = run(work, "rendered", [{"path": name} for name in SETS], features=FEATURES, **grid)
-    cells = boundary_cells(rendered, references)
+    cells = boundary_cells(rendered[rendered.feature != "own"], references)
     print_table("Rendered audio", {m: row | {"MSAF": best_peer(peers, f"msaf {m}/")} for m, row in cells.items()})
 
     with_bars = [{"path": name, "beats": "reference"} for name in SETS]
@@ -141,7 +162,9 @@ def main() -> None:
 
     test = [{"path": str(shared / "data" / "billboard"), "split": "test"}]
     billboard = run(work, "real", test, features=["nnls_chroma"], **grid)
-    print_table("Billboard", boundary_cells(billboard, references))
+    notes = [{"path": name, "input": "midi"} for name in SETS]
+    scores = {"MIDI": run(work, "notes", notes, boundaries=boundaries), "Rendered": rendered, "Billboard": billboard}
+    overview(scores, [method for method in listing["boundaries"] if not method["is_control"]], shared, work)
     for name, source in SETS.items():
         print_table(f"Groups: rendered {source}", grouping_cells(rendered[rendered.dataset == name], references[name]))
     print_table("Groups: Billboard", grouping_cells(billboard, references["billboard"]))

@@ -134,6 +134,14 @@ impl Piece for FeaturesGiven<'_> {
         self.music.frames(feature)
     }
 
+    fn known_bars(&self) -> Vec<f64> {
+        self.music.known_bars()
+    }
+
+    fn stored_features(&self) -> Result<Vec<String>> {
+        self.music.stored_features()
+    }
+
     fn memo(&self) -> &Memo {
         &self.memo
     }

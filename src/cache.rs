@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use sectio_core::{Error, Result};
+use sectio_core::{Error, Fingerprint, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -27,6 +27,10 @@ impl Key {
     pub fn of_file(path: &Path) -> Result<Self> {
         let hash = || Ok(Self(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize()));
         hash().map_err(|cause: io::Error| Error::io(path, cause))
+    }
+
+    pub fn fingerprint(self) -> Fingerprint {
+        self.0.into()
     }
 }
 

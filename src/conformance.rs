@@ -159,6 +159,7 @@ impl Case {
             pitch: Self::pitch(beat),
             loudness: self.loudness,
             program: 0,
+            channel: 0,
             is_drum: false,
         };
         let notes: Vec<Note> = (0..quarters.ceil() as usize).map(note).collect();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use sectio_core::{
     Audio, Choice, Error, ErrorKind, Features, MediaKind, Memo, Piece, Registry, Repair, Repaired, Result, Rhythm,
-    Score,
+    Score, Stems,
 };
 use sectio_features::{Recording, midi};
 use serde::Serialize;
@@ -64,6 +64,8 @@ pub struct Music {
     registry: Registry,
     beats: Beats,
     stored: StoredFeatures,
+    /// The drums and the rest.
+    stems: Option<Box<[Music; 2]>>,
     pub(crate) stages: Stages,
 }
 
@@ -75,6 +77,7 @@ impl Music {
             registry: registry.clone(),
             beats: Beats::Found,
             stored: StoredFeatures::default(),
+            stems: None,
             stages: Stages::default(),
         }
     }
@@ -91,6 +94,13 @@ impl Music {
         Self { stored, ..self }
     }
 
+    /// Adds the drums and the rest as recordings of their own.
+    #[must_use]
+    pub fn with_stems(self, drums: Recording, rest: Recording) -> Self {
+        let stems = [drums, rest].map(|stem| Self::new(Media::Audio(stem), &self.registry));
+        Self { stems: Some(Box::new(stems)), ..self }
+    }
+
     /// What had to be put right to decode the audio.
     pub fn audio_repairs(&self) -> Result<Vec<Repair>> {
         match &self.media {
@@ -99,7 +109,7 @@ impl Music {
         }
     }
 
-    /// Keeps stages in a cache. `content` must cover the media and the stored features.
+    /// Keeps stages in a cache. `content` must cover the media, the stems and the stored features.
     pub(crate) fn cached(self, cache: Arc<Cache>, content: Key) -> Self {
         Self { stages: Stages::cached(cache, content), ..self }
     }
@@ -193,11 +203,28 @@ impl Piece for Music {
         }
     }
 
+    fn known_bars(&self) -> Vec<f64> {
+        match (&self.beats, &self.media) {
+            (Beats::Given(rhythm) | Beats::Only(rhythm), _) if !rhythm.bars.is_empty() => rhythm.bars.clone(),
+            (_, Media::Midi(score)) => score.rhythm.as_ref().map_or(Vec::new(), |written| written.bars.clone()),
+            _ => Vec::new(),
+        }
+    }
+
+    fn stored_features(&self) -> Result<Vec<String>> {
+        Ok(self.stored.ids()?.into_iter().map(str::to_owned).collect())
+    }
+
     fn audio(&self) -> Result<&dyn Audio> {
         match &self.media {
             Media::Audio(audio) => Ok(audio),
             _ => Err(Error::not_applicable("there is no audio")),
         }
+    }
+
+    fn stems(&self) -> Result<Stems<'_>> {
+        let stems = self.stems.as_deref().map(|[drums, rest]| Stems { drums, rest });
+        stems.ok_or_else(|| Error::not_applicable("there are no stems; `sectio dataset render --stems` makes them"))
     }
 
     fn score(&self) -> Result<Arc<Score>> {

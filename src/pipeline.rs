@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use sectio_algorithms::NO_GROUPING;
 use sectio_core::{
-    About, Boundaries, BoundaryMethod, Choice, Configured, Error, Estimate, GridKind, GroupingMethod, Groups, Input,
-    Piece, Registry, Result, Segmentation,
+    About, Boundaries, BoundaryMethod, Choice, Configured, Error, Estimate, Fingerprint, GridKind, GroupingMethod,
+    Groups, Input, Piece, Registry, Result, Segmentation,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -93,6 +93,12 @@ impl Pipeline {
     /// Why a result is not on the intended grid, if it is not.
     pub fn fall_back_note(&self, analysed: &Analysed) -> Option<&'static str> {
         analysed.grid.filter(|&grid| Some(grid) != self.intended_grid()).map(GridKind::fall_back_note)
+    }
+
+    /// The id of a method that was fitted on the file.
+    pub(crate) fn method_trained_on(&self, file: Fingerprint) -> Option<&str> {
+        let boundaries = self.boundaries.plugin.was_trained_on(file).then_some(&self.boundaries.about.id);
+        boundaries.or(self.grouping.plugin.was_trained_on(file).then_some(&self.grouping.about.id)).map(String::as_str)
     }
 
     /// The feature's id as tables show it.

@@ -20,7 +20,10 @@ fn a_trained_model_is_the_same_each_time_and_finds_the_sections() {
     assert_eq!(lab.read("models/mine.json"), lab.read("again.json"));
 
     lab.write_manifest("boundaries = [{ id = \"olda\", model = \"models/mine.json\" }]");
-    lab.sectio("run m.toml --out results").exits(0);
+    let warning = "3 of the 3 tracks are in the training data";
+    assert!(lab.sectio("run m.toml --out results").exits(0).stdout.contains(warning));
+    assert!(lab.read("results/report.html").contains(warning));
+    assert_eq!(lab.table("results/summary.csv")[0]["n_trained_on"], "3");
     let rows = lab.table("results/scores.csv");
     assert_eq!(rows.len(), 3);
     assert!(rows.iter().all(|row| row["feature"] == "own" && row["hr3_r_trim"].parse() == Ok(1.0)), "{rows:?}");
@@ -67,6 +70,9 @@ fn mistakes_are_refused_before_any_work() {
         ("\"olda\"", "\"oldaa\"", "line 4: unknown method `oldaa`; did you mean `olda`?"),
         ("output", "ridge = [1, -1]\noutput", "line 5: `ridge` is -1"),
         ("output", "penalti = 3\noutput", "did you mean `penalty`?"),
+        ("\"olda\"", "\"cnn_mel\"\novertones = false", "line 5: unknown key `overtones`"),
+        ("\"olda\"", "\"cnn_roll\"\nepochs = 2\ncooling_epochs = 3", "`cooling_epochs` is 3, but must be 0 to 2"),
+        ("\"olda\"", "\"formnet\"\nalterations = { sett = 1 }", "did you mean `set`?"),
         ("[train]", "[grid]", "`[train]` is missing"),
     ] {
         lab.write("wrong.toml", MANIFEST.replace(right, wrong));
@@ -74,4 +80,12 @@ fn mistakes_are_refused_before_any_work() {
     }
     lab.write("set/splits.csv", "track,split\none,test\nthree,val\ntwo,test\n");
     lab.sectio("train train.toml").exits(2).says("no dataset has a `train` split");
+}
+
+#[test]
+#[cfg(not(feature = "train"))]
+fn without_libtorch_the_way_to_it_is_named() {
+    let lab = lab();
+    lab.write("train.toml", MANIFEST.replace("olda", "cnn_roll"));
+    lab.sectio("train train.toml").exits(2).says("scripts/build-with-torch");
 }

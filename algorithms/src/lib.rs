@@ -5,9 +5,12 @@
 mod cbm;
 mod cc;
 mod cnmf;
+pub mod cnn;
 mod controls;
 mod fmc2d;
 mod foote;
+pub mod formnet;
+pub mod networks;
 pub mod olda;
 mod scluster;
 mod sf;
@@ -24,6 +27,7 @@ pub use steps::similarity::self_similarity;
 /// Adds every built-in boundary and grouping method.
 pub fn register(registry: &mut Registry) {
     registry
+        .add_boundaries::<formnet::FormBoundaries>()
         .add_boundaries::<foote::Foote>()
         .add_boundaries::<sf::StructuralFeatures>()
         .add_boundaries::<scluster::SpectralClustering>()
@@ -33,8 +37,11 @@ pub fn register(registry: &mut Registry) {
         .add_boundaries::<cnmf::ConvexFactorisation>()
         .add_boundaries::<cc::ConstrainedClustering>()
         .add_boundaries::<siplca::ShiftInvariantPatterns>()
+        .add_boundaries::<cnn::RollNetwork>()
+        .add_boundaries::<cnn::MelNetwork>()
         .add_boundaries::<controls::Uniform>()
         .add_boundaries::<controls::Reference>()
+        .add_grouping::<formnet::FormGroups>()
         .add_grouping::<fmc2d::FourierMagnitudes>()
         .add_grouping::<scluster::SpectralClustering>()
         .add_grouping::<vmo::MarkovOracle>()
@@ -49,7 +56,7 @@ mod tests {
     use ndarray::Array2;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
-    use sectio_core::{Choice, ErrorKind, Estimate, GridKind, Input, Parameter, Result};
+    use sectio_core::{About, Choice, ErrorKind, Estimate, GridKind, Input, MediaKind, Parameter, Result};
 
     use super::*;
     use crate::testing::{noise, textures, with_input};
@@ -64,7 +71,8 @@ mod tests {
     fn estimates(input: &Input, choose: impl Fn(&str, &[Parameter]) -> Choice) -> Result<Vec<Estimate>> {
         let (registry, end) = (registry(), input.grid().duration());
         let mut estimates = Vec::new();
-        for method in registry.boundaries.iter().filter(|method| !method.about().is_control) {
+        let takes_rows = |about: &About| !about.is_control && about.media.contains(&MediaKind::Features);
+        for method in registry.boundaries.iter().filter(|method| takes_rows(method.about())) {
             let method = registry.boundaries.configure(&choose(&method.about().id, method.parameters()))?;
             let found = method.plugin.boundaries(input)?;
             for grouping in registry.groupings.iter() {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Hierarchy, Result, Segmentation};
+use crate::{Error, Hierarchy, Result, SectionName, Segmentation};
 
 /// What a boundary method found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,33 +42,6 @@ pub struct Groups {
 impl From<Vec<usize>> for Groups {
     fn from(groups: Vec<usize>) -> Self {
         Self { groups, names: None }
-    }
-}
-
-/// What a section does in a song.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[expect(missing_docs, reason = "the names are the meaning")]
-pub enum SectionName {
-    Intro,
-    Verse,
-    Chorus,
-    Bridge,
-    Instrumental,
-    Outro,
-}
-
-impl SectionName {
-    /// The name in lower case.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Intro => "intro",
-            Self::Verse => "verse",
-            Self::Chorus => "chorus",
-            Self::Bridge => "bridge",
-            Self::Instrumental => "instrumental",
-            Self::Outro => "outro",
-        }
     }
 }
 

@@ -154,10 +154,17 @@ impl TimeGrid {
         boundaries.windows(2).map(span).collect()
     }
 
-    fn nearest_edge(&self, time: f64) -> usize {
-        let after = self.edges.partition_point(|&edge| edge < time).clamp(1, self.steps());
-        if time - self.edges[after - 1] <= self.edges[after] - time { after - 1 } else { after }
+    /// The index of the edge nearest to a time, the earlier of two.
+    pub fn nearest_edge(&self, time: f64) -> usize {
+        nearest(&self.edges, time)
     }
+}
+
+/// The index of the time nearest to `time`, the earlier of two. `times` rises and is not empty.
+pub fn nearest(times: &[f64], time: f64) -> usize {
+    let after = times.partition_point(|&other| other < time).min(times.len() - 1);
+    let before = after.saturating_sub(1);
+    if (time - times[before]).abs() <= (time - times[after]).abs() { before } else { after }
 }
 
 /// The ticks, carried on at their usual spacing through a start or an end that has none.

@@ -1,8 +1,9 @@
-//! A parameter that names a file of trained weights.
+//! Trained weights: the parameter that names their file, and the record of what they were fitted on.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt::{self, Debug};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -34,6 +35,11 @@ impl ModelFile {
         let file = file.into();
         let bytes = std::fs::read(&file).map_err(|cause| Error::io(&file, cause))?;
         Ok(Self { identity: Identity { file, blake3: blake3::hash(&bytes).to_string() }, bytes: bytes.into() })
+    }
+
+    /// Where it was read from, for messages.
+    pub fn path(&self) -> &Path {
+        &self.identity.file
     }
 
     /// The file's content.
@@ -76,3 +82,17 @@ impl JsonSchema for ModelFile {
         json_schema!({ "type": "string", "format": FILE_FORMAT })
     }
 }
+
+/// The start of the hash of a file's content. It tells media apart, and gives nothing of them away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Fingerprint(u64);
+
+impl From<blake3::Hash> for Fingerprint {
+    fn from(hash: blake3::Hash) -> Self {
+        // Six bytes, which every JSON reader keeps whole.
+        Self(hash.as_bytes()[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    }
+}
+
+/// The media files that a model was fitted on.
+pub type TrainingSet = BTreeSet<Fingerprint>;

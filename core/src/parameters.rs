@@ -47,7 +47,7 @@ pub struct Parameter {
     pub min: Option<f64>,
     /// The greatest value allowed.
     pub max: Option<f64>,
-    /// Whether it is the path of a [`ModelFile`](crate::ModelFile).
+    /// Whether it is the path of a [`ModelFile`](crate::ModelFile), or a list of them.
     pub is_file: bool,
 }
 
@@ -62,7 +62,7 @@ impl Parameter {
                 description: field["description"].as_str().unwrap_or_default().replace('\n', " "),
                 min: field["minimum"].as_f64(),
                 max: field["maximum"].as_f64(),
-                is_file: field["format"] == FILE_FORMAT,
+                is_file: field["format"] == FILE_FORMAT || field["items"]["format"] == FILE_FORMAT,
                 name,
                 default,
             }

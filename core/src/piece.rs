@@ -21,9 +21,20 @@ pub trait Piece: Send + Sync {
     /// A feature at its own rate.
     fn frames(&self, feature: &Choice) -> Result<Arc<Features>>;
 
+    /// Its bar lines if they were given or written, and so never estimated.
+    fn known_bars(&self) -> Vec<f64>;
+
+    /// The ids of the features that were computed elsewhere.
+    fn stored_features(&self) -> Result<Vec<String>>;
+
     /// Its sound.
     fn audio(&self) -> Result<&dyn Audio> {
         Err(Error::not_applicable("there is no audio"))
+    }
+
+    /// Its sound in two parts, where a dataset has them.
+    fn stems(&self) -> Result<Stems<'_>> {
+        Err(Error::not_applicable("there are no stems"))
     }
 
     /// Its notes.
@@ -33,6 +44,14 @@ pub trait Piece: Send + Sync {
 
     /// Where shared work is kept.
     fn memo(&self) -> &Memo;
+}
+
+/// Two recordings that add up to a piece.
+pub struct Stems<'a> {
+    /// The drums.
+    pub drums: &'a dyn Piece,
+    /// All else.
+    pub rest: &'a dyn Piece,
 }
 
 /// A piece that is one feature matrix in memory, which answers for whichever feature is asked.
@@ -68,6 +87,14 @@ impl Piece for GivenFeatures {
 
     fn frames(&self, _: &Choice) -> Result<Arc<Features>> {
         Ok(Arc::clone(&self.features))
+    }
+
+    fn known_bars(&self) -> Vec<f64> {
+        self.rhythm.bars.clone()
+    }
+
+    fn stored_features(&self) -> Result<Vec<String>> {
+        Ok(vec!["given".to_owned()])
     }
 
     fn memo(&self) -> &Memo {

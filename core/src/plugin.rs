@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Audio, Boundaries, Error, Features, GridKind, Groups, Input, MediaKind, Result, Score};
+use crate::{Audio, Boundaries, Error, Features, Fingerprint, GridKind, Groups, Input, MediaKind, Result, Score};
 
 /// A plugin is its own parameter struct.
 ///
@@ -36,6 +36,11 @@ pub trait Feature: Send + Sync {
 pub trait BoundaryMethod: Send + Sync {
     /// The boundaries of a piece.
     fn boundaries(&self, input: &Input) -> Result<Boundaries>;
+
+    /// Whether the method was fitted on a file. A run then says that its scores on that track are too high.
+    fn was_trained_on(&self, _file: Fingerprint) -> bool {
+        false
+    }
 }
 
 /// Tells which segments are the same section.
@@ -44,6 +49,11 @@ pub trait GroupingMethod: Send + Sync {
     ///
     /// They may come from any method, so they need not lie on the grid: see [`TimeGrid::spans`](crate::TimeGrid::spans).
     fn groups(&self, input: &Input, boundaries: &[f64]) -> Result<Groups>;
+
+    /// As [`BoundaryMethod::was_trained_on`].
+    fn was_trained_on(&self, _file: Fingerprint) -> bool {
+        false
+    }
 }
 
 /// Who a plugin is and what it needs.

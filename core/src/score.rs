@@ -15,6 +15,8 @@ pub struct Note {
     pub loudness: f32,
     /// The General MIDI instrument.
     pub program: u8,
+    /// The MIDI channel from 0, plus 16 for each port before its own. It tells the parts apart.
+    pub channel: u16,
     /// Whether `pitch` names a drum.
     pub is_drum: bool,
 }
@@ -68,6 +70,12 @@ impl TempoMap {
     pub fn quarters(&self, seconds: f64) -> f64 {
         let stretch = self.last_where(|stretch| stretch.seconds <= seconds);
         stretch.quarters + (seconds - stretch.seconds) / stretch.seconds_per_quarter
+    }
+
+    /// The same music, `speed` times as fast.
+    #[must_use]
+    pub fn sped_up(&self, speed: f64) -> Self {
+        Self::new(self.stretches.iter().map(|stretch| (stretch.quarters, stretch.seconds_per_quarter / speed)))
     }
 
     fn last_where(&self, has_begun: impl FnMut(&Stretch) -> bool) -> Stretch {

@@ -40,6 +40,7 @@ pub struct Track {
     references: Vec<PathBuf>,
     audio: Vec<PathBuf>,
     midi: Vec<PathBuf>,
+    stems: Vec<PathBuf>,
     features: BTreeMap<String, PathBuf>,
     msaf: Option<PathBuf>,
 }
@@ -81,6 +82,11 @@ impl Dataset {
         for folder in &feature_folders {
             let feature = folder.file_name().unwrap_or_default().to_string_lossy();
             add(folder, &["npz"], &|track, file| drop(track.features.insert(feature.to_string(), file)))?;
+        }
+        for folder in visible_entries(&root.join("stems"))?.into_iter().filter(|entry| entry.is_dir()) {
+            if let Some(track) = tracks.get_mut(&*folder.file_name().unwrap_or_default().to_string_lossy()) {
+                track.stems = visible_entries(&folder)?;
+            }
         }
         passed_over.retain(|entry| !feature_folders.contains(entry));
         if tracks.is_empty() {
@@ -147,6 +153,16 @@ impl Track {
     /// Its MIDI file; an error if there are several.
     pub fn midi(&self) -> Result<Option<&Path>> {
         only(&self.midi)
+    }
+
+    /// The recordings of its drums and of the rest, if it has both; an error if there are several of one.
+    pub fn stems(&self) -> Result<Option<[PathBuf; 2]>> {
+        let stem = |name: &str| -> Result<Option<PathBuf>> {
+            let is_stem =
+                |file: &&PathBuf| file.file_stem() == Some(name.as_ref()) && has_extension(file, AUDIO_EXTENSIONS);
+            Ok(only(&self.stems.iter().filter(is_stem).cloned().collect::<Vec<_>>())?.map(Path::to_owned))
+        };
+        Ok(stem("drums")?.zip(stem("rest")?).map(Into::into))
     }
 
     /// Its .npz files by the name of the feature.

@@ -21,6 +21,7 @@ const TAIL_SECONDS: f64 = 1.0;
 const PEAK: f32 = 0.9;
 const MAX_MINUTES: f64 = 120.0;
 const DRUM_CHANNEL: u8 = 9;
+const NOTE_ON: u8 = 0x90;
 
 /// The time in seconds; then the port, the status byte and two data bytes.
 type Message = (f64, [u8; 4]);
@@ -109,6 +110,8 @@ impl Renderer {
         for &message @ (_, [port, status, ..]) in messages {
             parts.entry((port, status & 0x0F == DRUM_CHANNEL)).or_default().push(message);
         }
+        // Many files reset a drum channel that they never play, and its reverberation would cost as much as the rest.
+        parts.retain(|_, part| part.iter().any(|(_, [_, status, ..])| status & 0xF0 == NOTE_ON));
         for ((_, is_drums), part) in parts {
             self.play(&part, if is_drums { &mut drums } else { &mut rest })?;
         }

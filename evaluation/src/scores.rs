@@ -23,10 +23,12 @@ pub const COLUMNS: &[&str] = &[
     "t_reduced_p", "t_reduced_r", "t_reduced_f",
     "t_full_p", "t_full_r", "t_full_f",
     "l_p", "l_r", "l_f",
+    "function_acc",
 ];
 
-/// How many of the last columns compare hierarchies.
+/// How many of the last columns compare hierarchies, and then names.
 const HIERARCHY_COLUMNS: usize = 9;
+const NAME_COLUMNS: usize = 1;
 /// The hit rate's windows, in seconds.
 const WINDOWS: [f64; 2] = [0.5, 3.0];
 /// The bar metrics' windows, in bars.
@@ -41,6 +43,8 @@ pub struct Reference<'a> {
     pub sections: &'a Segmentation,
     /// The annotator's levels, if there are several.
     pub hierarchy: Option<&'a Hierarchy>,
+    /// What the annotator calls the sections, where that is annotated apart from their labels.
+    pub functions: Option<&'a Segmentation>,
     /// Rising times of the true bar lines. Without any, the bar metrics are undefined.
     pub bars: &'a [f64],
     /// The time inside which bar metrics and counts are taken. `None` is the whole piece.
@@ -49,7 +53,7 @@ pub struct Reference<'a> {
 
 impl<'a> From<&'a Segmentation> for Reference<'a> {
     fn from(sections: &'a Segmentation) -> Self {
-        Self { sections, hierarchy: None, bars: &[], span: None }
+        Self { sections, hierarchy: None, functions: None, bars: &[], span: None }
     }
 }
 
@@ -120,11 +124,13 @@ pub fn score(reference: &Reference, estimate: &Estimate, options: &Options) -> S
     {
         push_grouping_scores(&mut row, &frames);
     }
-    row.resize(COLUMNS.len() - HIERARCHY_COLUMNS, None);
+    row.resize(COLUMNS.len() - HIERARCHY_COLUMNS - NAME_COLUMNS, None);
     if let (Some(truth), Some(found)) = (reference.hierarchy, &estimate.hierarchy) {
         push_hierarchy_scores(&mut row, truth, found, options);
     }
-    row.resize(COLUMNS.len(), None);
+    row.resize(COLUMNS.len() - NAME_COLUMNS, None);
+    let functions = reference.functions.unwrap_or(reference.sections);
+    row.push(estimate.names.as_ref().and_then(|names| metrics::name_accuracy(functions, &estimate.sections, names)));
     Scores(row)
 }
 

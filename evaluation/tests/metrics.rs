@@ -67,8 +67,13 @@ fn boundaries_snap_to_bar_lines_and_count_once() {
     let truth = sections(&[0.0, 8.0, 16.0, 24.0, 38.0, 40.0], "abcde");
     // On lines 0, 4, 4, 9, 15, 19 and the end, against 4, 8, 12 and 19.
     let found = sections(&[0.0, 0.3, 7.2, 8.6, 18.1, 30.0, 38.0, 39.8], "-------").into();
-    let within =
-        |span| score(&Reference { sections: &truth, hierarchy: None, bars: &bars, span }, &found, &Options::default());
+    let within = |span| {
+        score(
+            &Reference { sections: &truth, hierarchy: None, functions: None, bars: &bars, span },
+            &found,
+            &Options::default(),
+        )
+    };
 
     let whole = within(None);
     assert_eq!((counts(&whole, "bar0"), counts(&whole, "bar1")), ([2.0, 2.0, 2.0], [3.0, 1.0, 1.0]));
@@ -107,7 +112,7 @@ proptest! {
     #[test]
     fn the_reference_itself_scores_exactly_one(truth in any_sections()) {
         let bars: Vec<f64> = (0..truth.end() as u32).map(f64::from).collect();
-        let reference = Reference { sections: &truth, hierarchy: None, bars: &bars, span: None };
+        let reference = Reference { sections: &truth, hierarchy: None, functions: None, bars: &bars, span: None };
         let scores = score(&reference, &truth.clone().into(), &Options::default());
         for name in COLUMNS.iter().take_while(|name| !name.starts_with("t_")).filter(|name| !name.ends_with("_tp") && **name != "mi") {
             let is_error = name.starts_with("dev") || name.ends_with("_fp") || name.ends_with("_fn");

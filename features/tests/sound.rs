@@ -175,7 +175,15 @@ fn notes_off_the_written_grid_get_beats_and_bars() {
         let chord = |beat: usize| {
             let start = 1.1 * beat as f64;
             let pitches = [0, 16, 19].map(|step| root_at(beat, meter) + step);
-            pitches.map(|pitch| Note { start, end: start + 1.0, pitch, loudness: 0.5, program: 0, is_drum: false })
+            pitches.map(|pitch| Note {
+                start,
+                end: start + 1.0,
+                pitch,
+                loudness: 0.5,
+                program: 0,
+                channel: 0,
+                is_drum: false,
+            })
         };
         let notes = (0..54).flat_map(chord).collect();
         let rhythm =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sectio_core::{Error, Estimate, Repaired, Result, unknown_name};
+use sectio_core::{Error, Estimate, Repaired, Result, SectionName, unknown_name};
 use sectio_datasets::{AnnotatedLevel, Annotations, Annotator, Dataset, Track, read_annotations};
 use sectio_evaluation::{COLUMNS, Options, Reference, Scores, score};
 use serde_json::{Map, Value, json};
@@ -119,10 +119,19 @@ impl Eval {
         for annotator in annotators {
             let level = self.level_of(annotator).map_err(|error| error.in_file(reference_file))?;
             let hierarchy = annotator.hierarchy();
-            let reference =
-                Reference { sections: &level.segments, hierarchy: hierarchy.as_ref(), bars: &bars, span: None };
+            let reference = Reference {
+                sections: &level.segments,
+                hierarchy: hierarchy.as_ref(),
+                functions: annotator.functions.as_ref(),
+                bars: &bars,
+                span: None,
+            };
             for found in estimates {
-                let estimate = Estimate { hierarchy: found.hierarchy(), ..found.levels[0].segments.clone().into() };
+                let estimate = Estimate {
+                    hierarchy: found.hierarchy(),
+                    names: names(found),
+                    ..found.levels[0].segments.clone().into()
+                };
                 let keys = [&*track, &annotator.name, &level.name, &found.name].map(str::to_owned);
                 rows.push(Row { keys, scores: score(&reference, &estimate, &Options::exact_if(self.exact)) });
             }
@@ -165,6 +174,16 @@ impl Eval {
         rows.iter().for_each(|row| table.row(row.keys.iter().map(String::as_str), row.scores.values()));
         print(table.into_bytes())
     }
+}
+
+/// What an estimate calls each of its segments, apart from its labels or in them. `None` if it has no names at all.
+fn names(estimate: &Annotator) -> Option<Vec<Option<SectionName>>> {
+    let sections = &estimate.levels[0].segments;
+    let functions = estimate.functions.as_ref().unwrap_or(sections);
+    let name_at =
+        |time| SectionName::of_label(&functions.labels()[functions.cuts().partition_point(|&cut| cut <= time)]);
+    let names: Vec<_> = sections.segments().map(|segment| name_at(f64::midpoint(segment.start, segment.end))).collect();
+    (estimate.functions.is_some() || names.iter().any(Option::is_some)).then_some(names)
 }
 
 fn metrics(scores: &Scores) -> impl Iterator<Item = (String, Value)> {

@@ -62,10 +62,15 @@ fn read_rhythm(path: &Path) -> Result<Rhythm> {
         .ok_or_else(|| Error::unsupported("this MIDI file has no real bar grid to take beats from").in_file(path))
 }
 
-/// Reads `id` or `id:name=value,name=value`.
+/// Reads `id` or `id:name=value,name=value`. A value may be a list in JSON.
 pub(super) fn parse_choice(text: &str) -> Result<Choice> {
     let (id, settings) = text.split_once(':').unwrap_or((text, ""));
-    settings.split(',').filter(|setting| !setting.trim().is_empty()).try_fold(
+    let mut depth = 0;
+    let ends_setting = move |character| {
+        depth += i32::from(character == '[') - i32::from(character == ']');
+        character == ',' && depth == 0
+    };
+    settings.split(ends_setting).filter(|setting| !setting.trim().is_empty()).try_fold(
         Choice::new(id.trim()),
         |choice, setting| {
             let (name, value) =

@@ -1,10 +1,11 @@
 //! `sectio segment`
 
 use std::collections::HashMap;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use sectio_algorithms::REFERENCE;
+use sectio_algorithms::{REFERENCE, formnet};
 use sectio_core::{Choice, Error, Estimate, GridKind, Input, Registry, Result};
 use sectio_datasets::{EstimateFormat, NamedEstimate, estimate_to_text, estimates_to_jams};
 
@@ -18,7 +19,8 @@ const PLOTTED_STEPS: usize = 600;
 
 const EXAMPLES: &str = "Examples:
   sectio segment song.mp3
-  sectio segment song.mid --boundaries foote:kernel=32 --plot song.png
+  sectio segment song.mid --boundaries formnet:grain=1 --plot song.png
+  sectio segment song.flac --boundaries foote:kernel=32 --grouping fmc2d
   sectio segment album/*.flac -o sections/";
 
 /// Find the sections of audio or MIDI files
@@ -29,14 +31,14 @@ pub(super) struct Segment {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Boundary method, as ID or ID:NAME=VALUE,... (see `sectio list`)
-    #[arg(long, value_name = "ID", default_value = "sf", value_parser = parse_choice)]
+    #[arg(long, value_name = "ID", default_value = formnet::ID, value_parser = parse_choice)]
     boundaries: Choice,
     /// Grouping method
-    #[arg(long, value_name = "ID", default_value = "scluster", value_parser = parse_choice)]
+    #[arg(long, value_name = "ID", default_value = formnet::ID, value_parser = parse_choice)]
     grouping: Choice,
-    /// Feature for the methods that read one
-    #[arg(long, value_name = "ID", default_value = "pcp", value_parser = parse_choice)]
-    feature: Choice,
+    /// Feature for the methods that read one, and for the plot [default: pcp]
+    #[arg(long, value_name = "ID", value_parser = parse_choice)]
+    feature: Option<Choice>,
     /// Time grid [default: the one that each method was designed for]
     #[arg(long, value_name = "frame|beat|bar")]
     sync: Option<GridKind>,
@@ -50,6 +52,9 @@ pub(super) struct Segment {
     /// Format of the files in an output folder
     #[arg(long, value_enum, default_value = "jams", requires = "output")]
     format: Format,
+    /// Print names such as verse and chorus in a fourth column [default: only in a terminal]
+    #[arg(long)]
+    names: bool,
     /// Draw the self-similarity matrix with the sections, as .svg or .png
     #[arg(long, value_name = "OUT")]
     plot: Option<PathBuf>,
@@ -85,12 +90,20 @@ struct Job<'a> {
 
 impl Segment {
     pub fn execute(self, registry: &Registry) -> Result<Exit> {
+        let feature = self.feature.clone().unwrap_or_else(|| Choice::new("pcp"));
         let pipeline =
-            Pipeline { sync: self.sync, ..Pipeline::new(registry, &self.feature, &self.boundaries, &self.grouping)? };
+            Pipeline { sync: self.sync, ..Pipeline::new(registry, &feature, &self.boundaries, &self.grouping)? };
+        if self.feature.is_some() && !pipeline.reads_feature() && self.plot.is_none() {
+            eprintln!("note: neither method reads --feature; one that does is --boundaries sf");
+        }
         self.check()?;
         let results = workers::map(&self.plan_jobs()?, self.jobs.count(), |job, worker| {
             Ok(worker.run(|| self.segment(job, &pipeline, registry)).map_err(|error| error.in_file(job.file)))
         })?;
+        let shows_names = self.names || std::io::stdout().is_terminal();
+        let lines = |estimate| {
+            estimate_to_text(if shows_names { EstimateFormat::NamedLab } else { EstimateFormat::Lab }, estimate)
+        };
         for (file, result) in self.files.iter().zip(&results) {
             match result {
                 Ok(estimate) if self.files.len() > 1 => print(format!("# {}\n{}", file.display(), lines(estimate)))?,
@@ -169,13 +182,9 @@ impl Segment {
     }
 }
 
-fn lines(estimate: &Estimate) -> String {
-    estimate_to_text(EstimateFormat::Lab, estimate)
-}
-
 fn to_text(format: Format, title: &str, pipeline: &Pipeline, Analysed { estimate, grid }: &Analysed) -> String {
     match format {
-        Format::Lab => lines(estimate),
+        Format::Lab => estimate_to_text(EstimateFormat::Lab, estimate),
         Format::Csv => estimate_to_text(EstimateFormat::Csv, estimate),
         Format::Json => estimate_to_text(EstimateFormat::Json, estimate),
         Format::Jams => {

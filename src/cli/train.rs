@@ -16,7 +16,7 @@ use crate::{Problem, RunOptions, Status, Training};
 pub(super) struct Train {
     /// A TOML file that names the datasets and has a `[train]` table
     manifest: PathBuf,
-    /// File for the model [default: the manifest's `output`, or out/NAME.json]
+    /// File for the model [default: the manifest's `output`, or out/NAME.json or .onnx]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]

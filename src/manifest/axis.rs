@@ -100,13 +100,17 @@ impl<'a, T: ?Sized + 'static> Axis<'a, T> {
 
         let mut choices = vec![Given::new(&id)];
         for parameter in parameters {
-            let is_file =
-                self.catalogue.get(&id).and_then(|entry| entry.parameter(parameter.key)).is_ok_and(|p| p.is_file);
-            let values: Vec<_> = parameter.items()?.iter().map(|node| value(node, is_file)).collect::<Result<_>>()?;
+            let declared = self.catalogue.get(&id).and_then(|entry| entry.parameter(parameter.key)).ok();
+            let is_file = declared.is_some_and(|declared| declared.is_file);
+            // A parameter that takes a list is swept by a list of lists.
+            let takes_list = declared.is_some_and(|declared| declared.default.is_array());
+            let is_swept = parameter.is_list() && (!takes_list || parameter.items()?.iter().all(Node::is_list));
+            let nodes = if is_swept { parameter.items()? } else { vec![parameter] };
+            let values: Vec<_> = nodes.iter().map(|node| value(node, is_file)).collect::<Result<_>>()?;
             if choices.len() * values.len() > room {
                 return Err(parameter.blame(too_many(MOST_CELLS - room + choices.len() * values.len())));
             }
-            if parameter.is_list() {
+            if is_swept {
                 swept.entry(id.clone()).or_default().insert(parameter.key.to_owned());
             }
             let with_each =
@@ -153,7 +157,17 @@ fn value(node: &Node, is_file: bool) -> Result<(Value, String)> {
         return Err(node.error(format!("`{}` must be a finite number", node.key)));
     }
     let spelling = plain(&written);
-    Ok((if is_file { node.existing_path()?.to_string_lossy().into() } else { written }, spelling))
+    Ok((if is_file { paths(node, written)? } else { written }, spelling))
+}
+
+/// A path or a list of them, made absolute.
+fn paths(node: &Node, written: Value) -> Result<Value> {
+    let path = |node: &Node| Ok(Value::from(node.existing_path()?.to_string_lossy()));
+    match written {
+        Value::Array(items) if items.is_empty() => Ok(items.into()),
+        Value::Array(_) => node.items()?.iter().map(path).collect(),
+        _ => path(node),
+    }
 }
 
 /// A value as a table shows it.
@@ -162,6 +176,7 @@ pub(crate) fn plain(value: &Value) -> String {
         Value::Null => "auto".to_owned(),
         Value::String(text) => text.clone(),
         Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        Value::Array(items) => format!("[{}]", items.iter().map(plain).collect::<Vec<_>>().join(" ")),
         other => other.to_string(),
     }
 }

@@ -4,6 +4,7 @@ mod analyses;
 mod axis;
 mod datasets;
 mod grid;
+mod network;
 mod node;
 mod training;
 

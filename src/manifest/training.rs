@@ -1,16 +1,20 @@
 //! Reads a manifest with a `[train]` table into a [`Training`].
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use sectio_core::{Registry, Result};
 use sectio_datasets::text::read_text;
 
 use super::node::{Document, Node, optional};
-use super::{check_version, datasets, read_evaluation};
+use super::{check_version, datasets, network, read_evaluation};
 use crate::files::path_component;
 use crate::plan::PlannedDataset;
+use crate::train::network::{Options, Subject};
 use crate::train::{Method, Role, Training, olda};
+
+type ReadNetwork = fn(Node, &[PlannedDataset]) -> Result<Options>;
 
 impl Training {
     /// Reads and checks a manifest file.
@@ -28,23 +32,41 @@ fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> R
     let [version, name, seed, datasets, _, evaluation] =
         root.fields(["version", "name", "seed", "datasets", "train", "evaluation"])?;
     check_version(version)?;
-    // Its other keys would have no effect here.
-    evaluation.map(|table| table.fields(["levels"])).transpose()?;
-
-    let [method, output, ridge, penalty] = train.fields(["method", "output", "ridge", "penalty"])?;
-    train.require(method, "method")?.one_of(&[("olda", ())])?;
-    let options =
-        olda::Options { ridges: candidates(ridge, &olda::RIDGES)?, penalties: candidates(penalty, &olda::PENALTIES)? };
+    let entry = |key| Ok::<_, sectio_core::Error>(train.entries()?.into_iter().find(|entry| entry.key == key));
+    let methods: [(_, Option<ReadNetwork>); 4] = [
+        ("olda", None),
+        ("cnn_roll", Some(network::cnn_roll)),
+        ("cnn_mel", Some(network::cnn_mel)),
+        ("formnet", Some(network::formnet)),
+    ];
+    let read_network = train.require(entry("method")?, "method")?.one_of(&methods)?;
+    let datasets = read_datasets(root.require(datasets, "[[datasets]]")?)?;
+    let method = read_network.map_or_else(|| read_olda(train), |read| read(train, &datasets).map(Method::Network))?;
+    // The table's other keys would have no effect here.
+    if let Method::Network(Options { subject: Subject::Cnn(_), .. }) = method {
+        evaluation.map(|table| table.fields(["levels", "edge_quarters"])).transpose()?;
+    } else {
+        evaluation.map(|table| table.fields(["levels"])).transpose()?;
+    }
     let name = name.map_or(Ok(default_name.to_owned()), super::name)?;
-    let default_output = Path::new("out").join(format!("{}.json", path_component(&name)));
+    let default_output =
+        Path::new("out").join(format!("{}.{}", path_component(&name), read_network.map_or("json", |_| "onnx")));
     Ok(Training {
-        method: Method::Olda(options),
-        output: output.map_or(Ok(default_output), |output| output.path())?,
+        method,
+        output: entry("output")?.map_or(Ok(default_output), |output| output.path())?,
         seed: optional(seed)?.unwrap_or(0),
-        datasets: read_datasets(root.require(datasets, "[[datasets]]")?)?,
+        datasets,
         evaluation: read_evaluation(evaluation)?,
         registry: registry.clone(),
     })
+}
+
+fn read_olda(train: Node) -> Result<Method> {
+    let [_, _, ridge, penalty] = train.fields(["method", "output", "ridge", "penalty"])?;
+    Ok(Method::Olda(olda::Options {
+        ridges: candidates(ridge, &olda::RIDGES)?,
+        penalties: candidates(penalty, &olda::PENALTIES)?,
+    }))
 }
 
 /// The datasets with the tracks that training may use. A `limit` holds for each role apart.
@@ -72,12 +94,14 @@ fn read_datasets(list: Node) -> Result<Vec<PlannedDataset>> {
 
 /// One positive number, or a list to choose from.
 fn candidates(field: Option<Node>, default: &[f64]) -> Result<Vec<f64>> {
-    const RANGE: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
-    let number = |item: &Node| match item.read()? {
-        value if RANGE.contains(&value) => Ok(value),
+    field.map_or(Ok(default.to_vec()), |field| field.items()?.iter().map(|item| number(item, 1e-6..=1e6)).collect())
+}
+
+pub(super) fn number(node: &Node, range: RangeInclusive<f64>) -> Result<f64> {
+    match node.read()? {
+        value if range.contains(&value) => Ok(value),
         value => {
-            Err(item.error(format!("`{}` is {value}, but must be {} to {}", item.key, RANGE.start(), RANGE.end())))
+            Err(node.error(format!("`{}` is {value}, but must be {} to {}", node.key, range.start(), range.end())))
         }
-    };
-    field.map_or(Ok(default.to_vec()), |field| field.items()?.iter().map(number).collect())
+    }
 }

@@ -17,6 +17,7 @@ mod study;
 mod subgrid;
 mod summary;
 mod tidy;
+mod trained;
 
 use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
@@ -33,6 +34,7 @@ use self::scores::Scores;
 use self::sections::{annotators, grid, leaderboard, problems, tracks};
 use self::standings::{HEADLINE, Standings};
 pub use self::study::Study;
+use self::trained::TrainedOn;
 use crate::files::write_atomic;
 
 /// How many cells a leaderboard has in the terminal, and on the page.
@@ -80,11 +82,16 @@ pub fn write(out: &Path, experiment: &Experiment) -> Result<Report> {
     let (scores, agreement) = (Scores::of_run(&out.join("scores.csv"))?, Agreement::read(out)?);
     let datasets = Standings::of_each_dataset(&scores, &experiment.controls)?;
     let (summary, page) = (out.join("summary.csv"), out.join("report.html"));
-    write_atomic(&summary, summary::to_csv(&scores, &Vec::from_iter(datasets.iter().flat_map(|each| &each.cells))))?;
+    let trained_on = TrainedOn::read(out)?;
+    write_atomic(
+        &summary,
+        summary::to_csv(&scores, &trained_on, &Vec::from_iter(datasets.iter().flat_map(|each| &each.cells))),
+    )?;
 
     let mut report = Report::default();
     for standings in &datasets {
         report.brief += &leaderboard::table(standings, &agreement, FEW_LEADERS, &HEADLINE[..3]).to_string();
+        report.brief.extend(trained_on.warning(standings).as_ref().map(Block::to_string));
     }
     let references = references::read(out);
     let (tests, rest) = rayon::join(
@@ -92,7 +99,7 @@ pub fn write(out: &Path, experiment: &Experiment) -> Result<Report> {
         || {
             datasets
                 .par_iter()
-                .map(|standings| of_dataset(standings, &agreement, out, &references))
+                .map(|standings| of_dataset(standings, &agreement, &trained_on, out, &references))
                 .collect::<Result<Vec<_>>>()
         },
     );
@@ -125,10 +132,12 @@ pub fn write(out: &Path, experiment: &Experiment) -> Result<Report> {
 fn of_dataset(
     standings: &Standings,
     agreement: &Agreement,
+    trained_on: &TrainedOn,
     out: &Path,
     references: &Result<Vec<references::SavedReference>>,
 ) -> Result<[Vec<Block>; 3]> {
     let mut leaders = vec![leaderboard::table(standings, agreement, MANY_LEADERS, &HEADLINE)];
+    leaders.extend(trained_on.warning(standings));
     leaders.extend(leaderboard::distributions(standings, agreement));
     leaders.extend(grid::heat_map(standings)?);
     leaders.extend(grid::sweeps(standings, agreement)?);

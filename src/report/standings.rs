@@ -10,7 +10,7 @@ use sectio_evaluation::stats::{Column, Mean, Rows, mean_over_tracks};
 use super::scores::Scores;
 
 /// The leaderboard's metrics. It is ranked by the first, and ties by the next.
-pub const HEADLINE: [&str; 5] = ["hr3_f", "hr05_f", "pairwise_f", "bar0_f", "l_f"];
+pub const HEADLINE: [&str; 6] = ["hr3_f", "hr05_f", "pairwise_f", "bar0_f", "l_f", "function_acc"];
 
 /// The two tasks: each has its metric, and the axis of the methods that do it.
 pub const TASKS: [(&str, &str); 2] = [("hr3_f", "boundaries"), ("pairwise_f", "grouping")];

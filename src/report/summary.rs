@@ -6,11 +6,12 @@ use sectio_evaluation::stats::{Column, Factor, Rows, mean_over_tracks};
 
 use super::scores::{AXES, Scores};
 use super::standings::Cell;
+use super::trained::TrainedOn;
 use crate::csv_text::CsvText;
 
 const COUNTS: [&str; 3] = ["_tp", "_fp", "_fn"];
 
-pub fn to_csv(scores: &Scores, cells: &[&Cell]) -> Vec<u8> {
+pub fn to_csv(scores: &Scores, trained_on: &TrainedOn, cells: &[&Cell]) -> Vec<u8> {
     let keys = ["dataset"].into_iter().chain(AXES).chain(["cell"]).map(|name| scores.key(name));
     let keys: Vec<&Factor> = keys.chain(scores.swept()).collect();
     let columns = scores.table.columns();
@@ -18,14 +19,15 @@ pub fn to_csv(scores: &Scores, cells: &[&Cell]) -> Vec<u8> {
     let averaged: Vec<&Column> = columns.iter().filter(|column| !is_count(column)).collect();
     let counted: Vec<Counted> = columns.iter().filter_map(|column| Counted::starting_at(column, scores)).collect();
 
-    let mut names = vec!["n".to_owned()];
+    let mut names = vec!["n".to_owned(), "n_trained_on".to_owned()];
     names.extend(averaged.iter().flat_map(|column| ["", "_low", "_high"].map(|end| format!("{}{end}", column.name()))));
     names.extend(counted.iter().flat_map(Counted::names));
     let mut csv = CsvText::default();
     csv.row(keys.iter().map(|key| key.name()).chain(names.iter().map(String::as_str)), &[]);
 
-    let line = |&Cell { rows, tracks, .. }: &&Cell| {
-        let mut numbers = vec![Some(tracks.len() as f64)];
+    let line = |&Cell { name, rows, tracks, .. }: &&Cell| {
+        let mut numbers =
+            [tracks.len(), trained_on.tracks(rows.level(keys[0]), name)].map(|count| Some(count as f64)).to_vec();
         for column in &averaged {
             let mean = mean_over_tracks(tracks, column);
             let (low, high) = mean.and_then(|mean| mean.interval()).unzip();

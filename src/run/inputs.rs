@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sectio_core::{
-    Error, Hierarchy, MediaKind, Piece, Registry, Repair, Repaired, Result, Rhythm, Score, Segmentation,
+    Error, Fingerprint, Hierarchy, MediaKind, Piece, Registry, Repair, Repaired, Result, Rhythm, Score, Segmentation,
 };
 use sectio_datasets::{Annotations, MsafFile, Track, check_length};
 use sectio_features::{Recording, midi};
@@ -39,6 +39,7 @@ pub(crate) struct Target {
     pub level: String,
     pub sections: Segmentation,
     pub hierarchy: Option<Hierarchy>,
+    pub functions: Option<Segmentation>,
 }
 
 /// The files that were read, whether or not the track could then be opened.
@@ -49,6 +50,11 @@ pub(crate) struct FileLog {
 }
 
 impl FileLog {
+    /// Of every file that holds the music. A reference is left out, since two pieces can have the same.
+    pub fn fingerprints(&self) -> Vec<Fingerprint> {
+        self.hashes.iter().filter(|(role, _)| *role != "reference").map(|(_, key)| key.fingerprint()).collect()
+    }
+
     fn hash(&mut self, role: &str, path: &Path) -> Result<Key> {
         let key = Key::of_file(path)?;
         self.hashes.insert(role.to_owned(), key);
@@ -122,8 +128,13 @@ impl TrackFiles<'_> {
         let msaf_key = self.track.msaf_file().map(|path| log.hash("features", path)).transpose()?;
         let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
         let stored = StoredFeatures::new(stored.clone(), msaf);
-        let music = Music::new(media, self.registry).with_beats(beats).with_stored_features(stored);
-        let content = Key::of(&(music.media(), media_key, stored_keys, msaf_key));
+        let mut music = Music::new(media, self.registry).with_beats(beats).with_stored_features(stored);
+        let mut stem_keys = None;
+        if let Some([drums, rest]) = audio.map(|_| self.track.stems()).transpose()?.flatten() {
+            stem_keys = Some([log.hash("stems/drums", &drums)?, log.hash("stems/rest", &rest)?]);
+            music = music.with_stems(Recording::open(drums), Recording::open(rest));
+        }
+        let content = Key::of(&(music.media(), media_key, stored_keys, msaf_key, stem_keys));
         let music = music.cached(Arc::clone(self.cache), content);
         if let Some(path) = audio {
             log.list(path, &music.audio_repairs()?);
@@ -140,6 +151,7 @@ impl TrackFiles<'_> {
                     level: level.name.clone(),
                     sections: level.segments.clone(),
                     hierarchy: annotator.hierarchy(),
+                    functions: annotator.functions.clone(),
                 },
             ));
         }

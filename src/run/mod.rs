@@ -58,7 +58,7 @@ impl Plan {
         let folder = Folder::claim(self, options.out.as_deref())?;
 
         let tracks = self.tracks();
-        let progress = progress_bar(tracks.len(), options.show_progress);
+        let progress = progress_bar(tracks.len(), "tracks", options.show_progress);
         let results: Vec<TrackResult> = workers::map(&tracks, jobs, |&(dataset, track), worker| {
             let result = TrackRun { plan: self, dataset, track, cache: &cache, folder: &folder }.run(worker);
             progress.inc(1);
@@ -82,13 +82,13 @@ impl Plan {
     }
 }
 
-pub(crate) fn progress_bar(tracks: usize, is_shown: bool) -> ProgressBar {
+pub(crate) fn progress_bar(length: usize, unit: &'static str, is_shown: bool) -> ProgressBar {
     if !is_shown {
         return ProgressBar::hidden();
     }
     let style =
-        ProgressStyle::with_template("{wide_bar} {pos}/{len} tracks, {eta} left").expect("the template is valid");
-    let bar = ProgressBar::new(tracks as u64).with_style(style);
+        ProgressStyle::with_template("{wide_bar} {pos}/{len} {prefix}, {eta} left").expect("the template is valid");
+    let bar = ProgressBar::new(length as u64).with_style(style).with_prefix(unit);
     bar.tick();
     bar
 }

@@ -19,6 +19,8 @@ pub enum Status {
     Failed,
     /// The cell does not apply, and there is no score.
     Skipped,
+    /// A method was trained on the track, so its scores there are too high.
+    TrainedOn,
     /// No beats or no bars are known, and a finer grid was used.
     FellBack,
     /// An input file was odd, and was read all the same.
@@ -39,6 +41,7 @@ impl Display for Status {
         f.write_str(match self {
             Self::Failed => "failed",
             Self::Skipped => "skipped",
+            Self::TrainedOn => "trained on",
             Self::FellBack => "fell back",
             Self::Repaired => "repaired",
             Self::Uncached => "not cached",

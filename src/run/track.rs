@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use sectio_algorithms::REFERENCE;
-use sectio_core::{Error, ErrorKind, GridKind, Result, Segmentation};
+use sectio_core::{Error, ErrorKind, Fingerprint, GridKind, Result, Segmentation};
 use sectio_datasets::{NamedEstimate, Track, estimates_to_jams};
 use sectio_evaluation::{Options, Reference, Scores, score};
 
@@ -60,6 +60,7 @@ impl TrackRun<'_> {
         let (scores, rows) = match worker.run(|| files.open(&mut log)) {
             Ok(inputs) => {
                 let findings = self.find_all(&inputs, worker, &mut problems);
+                problems.extend(self.trained_on(&findings, &log.fingerprints()));
                 self.write_estimations(&findings)?;
                 matches = self.match_annotators(&inputs);
                 references = inputs.targets.iter().map(|target| self.saved(target)).collect();
@@ -131,6 +132,21 @@ impl TrackRun<'_> {
             inputs.music.stages.give_up(&error);
             Err(error)
         })
+    }
+
+    /// A note for each cell whose methods have learnt from this track.
+    fn trained_on(&self, findings: &[Finding], media: &[Fingerprint]) -> Vec<Problem> {
+        let note = |Finding { cell, .. }: &Finding| {
+            let id = media.iter().find_map(|&file| cell.pipeline.method_trained_on(file))?;
+            Some(self.problem(
+                &cell.name,
+                Status::TrainedOn,
+                format!("`{id}` was trained on the track, so it scores too high"),
+            ))
+        };
+        let mut notes: Vec<Problem> = findings.iter().filter_map(note).collect();
+        notes.dedup();
+        notes
     }
 
     fn write_estimations(&self, findings: &[Finding]) -> Result<()> {
@@ -222,6 +238,7 @@ fn reference<'a>(inputs: &'a Inputs, target: &'a Target) -> Reference<'a> {
     Reference {
         sections: &target.sections,
         hierarchy: target.hierarchy.as_ref(),
+        functions: target.functions.as_ref(),
         bars: &inputs.bars,
         span: inputs.span,
     }

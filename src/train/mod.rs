@@ -1,19 +1,20 @@
 //! Fits a method to annotated tracks, and writes its model.
 
+pub(crate) mod network;
 pub(crate) mod olda;
 
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sectio_core::{Error, ErrorKind, Registry, Result, Segmentation};
+use sectio_core::{Error, ErrorKind, Fingerprint, Registry, Result, Segmentation, TrainingSet};
 use sectio_datasets::Track;
 
 use crate::files::write_atomic;
 use crate::plan::{Evaluation, PlannedDataset};
-use crate::run::inputs::{FileLog, TrackFiles};
+use crate::run::inputs::{FileLog, Inputs, TrackFiles};
 use crate::run::progress_bar;
-use crate::{Cache, Music, Problem, RunOptions, Status, workers};
+use crate::{Cache, Problem, RunOptions, Status, workers};
 
 /// A training that is ready to run.
 pub struct Training {
@@ -29,6 +30,7 @@ pub struct Training {
 /// What is trained, with its options.
 pub(crate) enum Method {
     Olda(olda::Options),
+    Network(network::Options),
 }
 
 /// What a training made.
@@ -66,6 +68,12 @@ struct Example<'a, T> {
     role: Role,
     description: T,
     references: Vec<Segmentation>,
+    media: Vec<Fingerprint>,
+}
+
+/// The media of the examples that are fitted on.
+fn training_set<T>(examples: &[Example<T>]) -> TrainingSet {
+    examples.iter().filter(|example| example.role == Role::Fit).flat_map(|example| example.media.clone()).collect()
 }
 
 impl Training {
@@ -74,21 +82,24 @@ impl Training {
     /// A track that cannot be used is left out and handed to `report`, as is every repair.
     pub fn run(&self, options: &RunOptions, report: impl FnMut(Problem)) -> Result<Trained> {
         let output = options.out.clone().unwrap_or_else(|| self.output.clone());
-        let (model, summary) = match &self.method {
+        let summary = match &self.method {
             Method::Olda(method) => {
                 check_replaceable(&output, sectio_algorithms::olda::Model::is_in)?;
-                method.fit(&self.examples(options, |music| olda::describe(music, self.seed), report)?)?
+                let examples =
+                    self.examples(options, |inputs, _, _| olda::describe(&inputs.music, self.seed), report)?;
+                let (model, summary) = method.fit(&examples)?;
+                write_atomic(&output, model).map(|()| summary)?
             }
+            Method::Network(method) => self.fit_network(method, &output, options, report)?,
         };
-        write_atomic(&output, model)?;
         Ok(Trained { output, summary })
     }
 
-    /// Describes every track, in the order of datasets and names.
+    /// Describes every track, in the order of datasets and names. `describe` is also told the dataset and the role.
     fn examples<T: Send>(
         &self,
         options: &RunOptions,
-        describe: impl Fn(&Music) -> Result<T> + Sync,
+        describe: impl Fn(&Inputs, &str, Role) -> Result<T> + Sync,
         mut report: impl FnMut(Problem),
     ) -> Result<Vec<Example<'_, T>>> {
         let cache = Arc::new(Cache::open(&options.cache.clone().map_or_else(Cache::default_folder, Ok)?)?);
@@ -97,7 +108,7 @@ impl Training {
             let roles = dataset.tracks.iter().zip(Role::of_tracks(dataset));
             tracks.extend(roles.filter_map(|(track, role)| Some((dataset, track, role?))));
         }
-        let progress = progress_bar(tracks.len(), options.show_progress);
+        let progress = progress_bar(tracks.len(), "tracks", options.show_progress);
         let jobs = options.jobs.unwrap_or_else(workers::default_jobs);
         let results = workers::map(&tracks, jobs, |&(dataset, track, role), worker| {
             let files =
@@ -110,8 +121,9 @@ impl Training {
                         "there is no reference by the chosen annotators at the chosen levels",
                     ));
                 }
+                let description = describe(&inputs, &dataset.name, role)?;
                 let references = inputs.targets.into_iter().map(|target| target.sections).collect();
-                Ok(Example { dataset: &dataset.name, role, description: describe(&inputs.music)?, references })
+                Ok(Example { dataset: &dataset.name, role, description, references, media: log.fingerprints() })
             });
             progress.inc(1);
             Ok((example, log.repairs))

@@ -6,7 +6,7 @@ use sectio_algorithms::olda::{Description, Model, Scatter, Tree};
 use sectio_core::{Choice, Error, Estimate, GridKind, Input, Result};
 use sectio_evaluation::score;
 
-use super::{Example, Role};
+use super::{Example, Role, training_set};
 use crate::Music;
 
 pub(crate) const RIDGES: [f64; 4] = [0.001, 0.01, 0.1, 1.0];
@@ -49,7 +49,8 @@ impl Options {
             let transform = scatter.fit(ridge)?;
             let trees: Vec<Tree> = judges.iter().map(|example| Tree::grow(&example.description, &transform)).collect();
             for &penalty in &self.penalties {
-                let model = Model { penalty: penalty as f32, transform: transform.clone() };
+                let model =
+                    Model { penalty: penalty as f32, transform: transform.clone(), trained_on: training_set(examples) };
                 let mut candidate = Candidate { ridge, model, scores: BTreeMap::new() };
                 judges.iter().zip(&trees).try_for_each(|(example, tree)| candidate.judge(example, tree))?;
                 candidates.push(candidate);

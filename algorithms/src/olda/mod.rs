@@ -9,8 +9,12 @@ mod repetitions;
 mod transform;
 mod ward;
 
+use std::sync::OnceLock;
+
 use schemars::JsonSchema;
-use sectio_core::{About, Boundaries, BoundaryMethod, Error, Input, Level, MediaKind, ModelFile, Plugin, Result};
+use sectio_core::{
+    About, Boundaries, BoundaryMethod, Error, Fingerprint, Input, Level, MediaKind, ModelFile, Plugin, Result,
+};
 use serde::{Deserialize, Serialize};
 
 pub use self::description::Description;
@@ -34,11 +38,13 @@ pub(crate) struct OrdinalDiscriminants {
     /// The most levels in the hierarchy.
     #[schemars(range(min = 1, max = 32))]
     levels: usize,
+    #[serde(skip)]
+    loaded: OnceLock<Result<Model>>,
 }
 
 impl Default for OrdinalDiscriminants {
     fn default() -> Self {
-        Self { model: None, segments: None, penalty: 1.0, levels: 10 }
+        Self { model: None, segments: None, penalty: 1.0, levels: 10, loaded: OnceLock::new() }
     }
 }
 
@@ -51,8 +57,8 @@ impl Plugin for OrdinalDiscriminants {
     }
 
     fn check(&self) -> Result<()> {
-        let Some(file) = &self.model else { return Ok(()) };
-        Model::from_bytes(file.bytes()).map(drop).map_err(|error| Error::usage(error.context("`model`")))
+        let loaded = self.model.as_ref().map(|_| self.loaded()).transpose();
+        loaded.map(drop).map_err(|error| Error::usage(error.context("`model`")))
     }
 }
 
@@ -61,13 +67,24 @@ impl BoundaryMethod for OrdinalDiscriminants {
         let Some(description) = Description::of(input)? else {
             return Ok(Boundaries { levels: vec![Level { cuts: Vec::new(), groups: None }], ..Boundaries::default() });
         };
-        let model = Model::from_bytes(self.model.as_ref().map_or(SHIPPED_MODEL, ModelFile::bytes))?;
+        let model = self.loaded()?;
         let tree = Tree::grow(&description, &model.transform);
         let segments = self.segments.unwrap_or_else(|| tree.best_count(self.penalty * model.penalty));
         let levels =
             tree.spread_counts(self.levels).into_iter().map(|count| Level { cuts: tree.cuts(count), groups: None });
         let cuts = settle(&tree.cuts(segments), description.sound().view(), input.grid());
         Ok(Boundaries { cuts, confidences: None, levels: levels.collect() })
+    }
+
+    fn was_trained_on(&self, file: Fingerprint) -> bool {
+        self.loaded().is_ok_and(|model| model.trained_on.contains(&file))
+    }
+}
+
+impl OrdinalDiscriminants {
+    fn loaded(&self) -> Result<&Model> {
+        let load = || Model::from_bytes(self.model.as_ref().map_or(SHIPPED_MODEL, ModelFile::bytes));
+        self.loaded.get_or_init(load).as_ref().map_err(Error::clone)
     }
 }
 

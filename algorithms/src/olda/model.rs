@@ -1,6 +1,6 @@
 //! The file that training writes: JSON with a format's name and version.
 
-use sectio_core::{Error, Result};
+use sectio_core::{Error, Result, TrainingSet};
 use serde::{Deserialize, Serialize};
 
 use super::Transform;
@@ -16,6 +16,9 @@ pub struct Model {
     pub penalty: f32,
     /// The space in which steps are clustered.
     pub transform: Transform,
+    /// What it was fitted on, where the file says so.
+    #[serde(default)]
+    pub trained_on: TrainingSet,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -14,6 +14,8 @@ pub(crate) const JAMS_VERSION: &str = "0.3.4";
 pub enum EstimateFormat {
     /// Start, end and label between tabs.
     Lab,
+    /// The same with each name, or nothing, after another tab, if the estimate has names.
+    NamedLab,
     /// The same under a header, with confidences and names where there are any.
     Csv,
     /// sectio's own format, which also holds levels.
@@ -34,16 +36,19 @@ pub struct NamedEstimate<'a> {
 /// The content of a file that holds the estimate.
 pub fn estimate_to_text(format: EstimateFormat, estimate: &Estimate) -> String {
     match format {
-        EstimateFormat::Lab => {
-            let rows = estimate.sections.segments();
-            table(
-                b'\t',
-                rows.map(|row| [seconds(row.start), seconds(row.end), row.label.replace(['\t', '\r', '\n'], " ")]),
-            )
-        }
+        EstimateFormat::Lab => lab(estimate, false),
+        EstimateFormat::NamedLab => lab(estimate, estimate.names.is_some()),
         EstimateFormat::Csv => csv(estimate),
         EstimateFormat::Json => json::write(estimate),
     }
+}
+
+fn lab(estimate: &Estimate, has_names: bool) -> String {
+    let cells = |Section { start, end, label, name, .. }| {
+        let name = has_names.then(|| name.map_or("", SectionName::as_str).to_owned());
+        [seconds(start), seconds(end), label.replace(['\t', '\r', '\n'], " ")].into_iter().chain(name)
+    };
+    table(b'\t', Section::all_of(estimate).into_iter().map(cells))
 }
 
 fn csv(estimate: &Estimate) -> String {
@@ -112,7 +117,8 @@ enum Label<'a> {
     Levelled { label: &'a str, level: usize },
 }
 
-/// The content of a JAMS file with a `segment_open` for each estimate, and a `multi_segment` for each hierarchy.
+/// The content of a JAMS file with a `segment_open` for each estimate. Its names follow as a
+/// `segment_salami_function`, and its hierarchy as a `multi_segment`.
 pub fn estimates_to_jams(title: &str, duration: f64, estimates: &[NamedEstimate]) -> String {
     let empty = json!({});
     let mut annotations = Vec::new();
@@ -121,6 +127,8 @@ pub fn estimates_to_jams(title: &str, duration: f64, estimates: &[NamedEstimate]
         let sandbox = if sandbox.is_object() { sandbox } else { &empty };
         let annotation = |namespace, data| Annotation { namespace, annotation_metadata, data, sandbox };
         annotations.push(annotation("segment_open", flat(estimate)));
+        annotations
+            .extend(estimate.names.iter().map(|names| annotation("segment_salami_function", named(estimate, names))));
         annotations.extend(estimate.hierarchy.iter().map(|hierarchy| annotation("multi_segment", levelled(hierarchy))));
     }
     let file_metadata = json!({ "title": title, "duration": duration, "jams_version": JAMS_VERSION });
@@ -139,6 +147,14 @@ fn flat(estimate: &Estimate) -> Vec<Observation<'_>> {
         }
     });
     observations.collect()
+}
+
+fn named<'a>(estimate: &'a Estimate, names: &[Option<SectionName>]) -> Vec<Observation<'a>> {
+    let label = |name: &Option<SectionName>| Label::Flat(name.map_or("no_function", SectionName::as_str));
+    let observations = flat(estimate).into_iter().zip(names);
+    observations
+        .map(|(observation, name)| Observation { value: label(name), confidence: None, ..observation })
+        .collect()
 }
 
 fn levelled(hierarchy: &Hierarchy) -> Vec<Observation<'_>> {

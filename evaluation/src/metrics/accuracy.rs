@@ -53,6 +53,16 @@ impl Hits {
     }
 }
 
+impl std::iter::Sum for Hits {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, hits| Self {
+            true_positives: sum.true_positives + hits.true_positives,
+            false_positives: sum.false_positives + hits.false_positives,
+            false_negatives: sum.false_negatives + hits.false_negatives,
+        })
+    }
+}
+
 fn share(right: usize, wrong: usize) -> Option<f64> {
     (right + wrong > 0).then(|| right as f64 / (right + wrong) as f64)
 }

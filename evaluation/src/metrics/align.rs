@@ -50,10 +50,3 @@ pub fn within(times: &[f64], span: Option<(f64, f64)>) -> &[f64] {
     let times = &times[times.partition_point(|&time| time < from - slack)..];
     &times[..times.partition_point(|&time| time <= to + slack)]
 }
-
-/// The index of the time nearest to `time`, the earlier of two. `times` rises and is not empty.
-pub(super) fn nearest(times: &[f64], time: f64) -> usize {
-    let after = times.partition_point(|&other| other < time).min(times.len() - 1);
-    let before = after.saturating_sub(1);
-    if (time - times[before]).abs() <= (time - times[after]).abs() { before } else { after }
-}

@@ -1,8 +1,7 @@
 //! Boundaries compared by bar line.
 
-use sectio_core::Segmentation;
+use sectio_core::{Segmentation, nearest};
 
-use super::align::nearest;
 use super::{Hits, hits, trim, within};
 
 /// Matches boundaries that lie at most `window` bars apart; undefined without bar lines.

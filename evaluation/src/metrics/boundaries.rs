@@ -1,6 +1,7 @@
 //! Metrics of boundary times. Both lists rise.
 
-use super::align::nearest;
+use sectio_core::nearest;
+
 use super::information::entropy;
 use super::{Accuracy, Hits};
 

@@ -9,6 +9,7 @@
 //!   [`rand_index`], [`adjusted_rand_index`], [`conditional_entropy`], [`v_measure`] and
 //!   [`mutual_information`]. A ratio without a denominator is NaN, as in mir_eval.
 //! - **Hierarchies** are compared through an [`Overlay`] of their levels: [`t_measures`] and [`l_measure`].
+//! - **Names** are compared by time, without frames: [`name_accuracy`].
 
 mod accuracy;
 mod align;
@@ -17,6 +18,7 @@ mod boundaries;
 mod contingency;
 mod hierarchy;
 mod information;
+mod names;
 mod pairs;
 mod rankings;
 
@@ -27,4 +29,5 @@ pub use boundaries::{Deviation, deviation, hit_rate, hits, information_gain};
 pub use contingency::Contingency;
 pub use hierarchy::{Overlay, TMeasures, l_measure, t_measures};
 pub use information::{MutualInformation, conditional_entropy, mutual_information, v_measure};
+pub use names::name_accuracy;
 pub use pairs::{adjusted_rand_index, pairwise, rand_index};

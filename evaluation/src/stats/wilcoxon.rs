@@ -47,7 +47,7 @@ fn exact_tail(ranks: &[f64], statistic: f64) -> f64 {
     chances[0] = 1.0;
     for halves in ranks.iter().map(|rank| (2.0 * rank) as usize) {
         for sum in (0..chances.len()).rev() {
-            chances[sum] = chances[sum].midpoint(sum.checked_sub(halves).map_or(0.0, |rest| chances[rest]));
+            chances[sum] = f64::midpoint(chances[sum], sum.checked_sub(halves).map_or(0.0, |rest| chances[rest]));
         }
     }
     chances.iter().sum()

@@ -127,6 +127,7 @@ impl Performance {
                 pitch,
                 loudness: [velocity, volume, expression].map(|level| f32::from(level) / 127.0).iter().product(),
                 program,
+                channel: index(message) as u16,
                 is_drum: message.channel == DRUM_CHANNEL,
             }
         };

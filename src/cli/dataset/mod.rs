@@ -49,7 +49,7 @@ fn each_track<I: Sync, T: Send>(
     jobs: &Jobs,
     work: impl Fn(&I) -> Result<T> + Sync,
 ) -> Result<Vec<Result<T>>> {
-    let progress = progress_bar(tracks.len(), true);
+    let progress = progress_bar(tracks.len(), "tracks", true);
     let outcomes = workers::map(tracks, jobs.count(), |track, worker| {
         let outcome = worker.run(|| work(track));
         progress.inc(1);

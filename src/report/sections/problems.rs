@@ -18,7 +18,8 @@ pub fn blocks(out: &Path) -> Result<Vec<Block>> {
         Some(sheet) => Block::Table(sheet),
         None => Block::Text("No cell failed, and none was skipped.".to_owned()),
     };
-    let notes = reasons(out, "notes", "Repairs of input files and fall-backs to frames")?;
+    let notes =
+        reasons(out, "notes", "Repairs of input files, fall-backs to frames and tracks that a method was trained on")?;
     Ok([failures].into_iter().chain(notes.map(Block::Details)).collect())
 }
 

@@ -1,0 +1,64 @@
+//! From a probability at each inner edge of a grid to peaks: an edge's index and its strength.
+
+use sectio_core::{GridKind, TimeGrid};
+
+/// On a grid finer than bars, a boundary must be the likeliest within so many beats.
+const LEAST_BEATS_APART: f64 = 4.0;
+const LEAST_SECONDS_APART: f64 = 6.0;
+const MEAN_SECONDS_BEFORE: f64 = 12.0;
+const MEAN_SECONDS_AFTER: f64 = 6.0;
+
+/// Every bar line stands for itself, with its probability.
+pub(super) fn barwise(grid: &TimeGrid, probabilities: &[f32]) -> Vec<(usize, f32)> {
+    let reach = if grid.kind() == GridKind::Bar { 0 } else { grid.whole_steps_in(LEAST_BEATS_APART) };
+    let around = |index: usize| index.saturating_sub(reach)..(index + reach + 1).min(probabilities.len());
+    let peaks = (0..probabilities.len()).filter(|&index| is_first_highest(probabilities, index, around(index)));
+    peaks.map(|index| (index + 1, probabilities[index])).collect()
+}
+
+/// The highest points of their surroundings, each less the mean of the time around it.
+///
+/// Ullrich, Schlüter and Grill, "Boundary detection in music structure analysis using convolutional neural networks",
+/// ISMIR 2014.
+pub(super) fn above_moving_mean(grid: &TimeGrid, probabilities: &[f32]) -> Vec<(usize, f32)> {
+    let times = &grid.edges()[1..grid.steps()];
+    let peak = |(index, &time): (usize, &f64)| {
+        let around = |before, after| {
+            times.partition_point(|&other| other < time - before)..times.partition_point(|&other| other <= time + after)
+        };
+        is_first_highest(probabilities, index, around(LEAST_SECONDS_APART, LEAST_SECONDS_APART)).then(|| {
+            let near = &probabilities[around(MEAN_SECONDS_BEFORE, MEAN_SECONDS_AFTER)];
+            (index + 1, probabilities[index] - near.iter().sum::<f32>() / near.len() as f32)
+        })
+    };
+    times.iter().enumerate().filter_map(peak).collect()
+}
+
+fn is_first_highest(values: &[f32], index: usize, around: std::ops::Range<usize>) -> bool {
+    values[around.start..index].iter().all(|&other| other < values[index])
+        && values[index..around.end].iter().all(|&other| other <= values[index])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbouring_bars_both_count_but_neighbouring_beats_do_not() {
+        let (ticks, probabilities) = ([0.0, 1.0, 2.0, 3.0], [0.9, 0.8, 0.1]);
+        let bars = TimeGrid::bars(&ticks, &[], 4.0).unwrap();
+        assert_eq!(barwise(&bars, &probabilities), [(1, 0.9), (2, 0.8), (3, 0.1)]);
+        assert_eq!(barwise(&TimeGrid::beats(&ticks, 4.0).unwrap(), &probabilities), [(1, 0.9)]);
+    }
+
+    #[test]
+    fn a_peak_is_measured_from_the_level_around_it() {
+        let grid = TimeGrid::beats(&[0.0, 1.0], 41.0).unwrap();
+        let mut probabilities = [0.25; 40];
+        (probabilities[19], probabilities[23]) = (1.0, 0.45);
+        let peaks = above_moving_mean(&grid, &probabilities);
+        let strong: Vec<_> = peaks.iter().filter(|(_, strength)| *strength > 0.0).collect();
+        // The mean is over 19 seconds, two of which are raised by 0.95 together.
+        assert!(matches!(strong[..], [&(20, strength)] if (strength - 0.7).abs() < 1e-6), "{peaks:?}");
+    }
+}
