@@ -77,7 +77,7 @@ fn the_export_of_formnet_gives_the_outputs_of_libtorch() {
 /// The demo set, with two of its pieces for validation and two for the test.
 fn demo_lab(input: &str, train: &str) -> Lab {
     let lab = Lab::new();
-    sectio::datasets::demo::write(&lab.path("set")).unwrap();
+    sectio::datasets::demo::write(lab.path("set")).unwrap();
     let dataset = sectio::datasets::Dataset::open(lab.path("set")).unwrap();
     let splits = ["val", "test", "train", "train", "train", "train"].iter().cycle();
     let rows = dataset.tracks().iter().zip(splits).map(|(track, split)| format!("{},{split}\n", track.name));

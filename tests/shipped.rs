@@ -10,7 +10,7 @@ use sectio::{Choice, Estimate, Media, Music, Pipeline, Score};
 
 fn demo_lab() -> Lab {
     let lab = Lab::new();
-    demo::write(&lab.path("set")).unwrap();
+    demo::write(lab.path("set")).unwrap();
     lab
 }
 
@@ -79,7 +79,7 @@ fn grain_and_a_number_of_sections_set_how_fine_they_are() {
 fn the_demo_set_is_divided_and_grouped_well_from_notes_and_from_sound() {
     let lab = demo_lab();
     let datasets = ["midi", "audio"]
-        .map(|input| format!("[[datasets]]\nname = \"{input}\"\npath = \"set\"\ninput = \"{input}\"\n"));
+        .map(|input| format!("[[datasets]]\nname = \"{input}\"\npath = \"set\"\ninput = \"{input}\"\nannotators = [\"generated-sections\"]\n"));
     lab.write("m.toml", datasets.concat() + "[grid]\nboundaries = [\"formnet\"]\ngrouping = [\"formnet\"]");
     lab.sectio("run m.toml --out results").exits(0);
     for row in lab.table("results/summary.csv") {
@@ -133,5 +133,9 @@ fn a_model_is_checked_before_any_work_and_an_ensemble_is_a_mean() {
     lab.write("m.toml", format!("[[datasets]]\npath = \"set\"\ninput = \"midi\"\nlimit = 1\n{grid}"));
     lab.sectio("run m.toml --out results").exits(0);
     let rows = lab.table("results/scores.csv");
-    assert_eq!((&*rows[1]["boundaries.ensemble"], &rows[1]["bar0_f"]), ("[cnn_roll cnn_roll]", &rows[0]["bar0_f"]));
+    assert_eq!((&*rows[0]["boundaries.ensemble"], &*rows[1]["boundaries.ensemble"]), ("[cnn_roll cnn_roll]", "[]"));
+
+    let (score, alone) = (demo_score(), Choice::new("cnn_roll").with("threshold", 0));
+    let twice = alone.clone().with("ensemble", [lab.path("cnn_roll").to_str()].as_slice());
+    assert_eq!(probabilities(&score, &alone), probabilities(&score, &twice));
 }
