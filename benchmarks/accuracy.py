@@ -14,11 +14,9 @@ from typing import Any
 import mir_eval
 import numpy as np
 import pandas as pd
-from compare import ONE_CORE, make_mp3, measure
 from numpy.typing import NDArray
+from timing import ONE_CORE, ROOT, SECTIO, make_mp3, measure
 
-ROOT = Path(__file__).resolve().parent.parent
-SECTIO = ROOT / "target" / "release" / "sectio"
 # The peers' name for each set, and the shared dataset whose MIDI it renders.
 SETS = {"pop909": "pop909", "slms": "slms-non-tubb"}
 FEATURES = ["pcp", "mfcc", "tonnetz", "cqt"]

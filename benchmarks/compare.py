@@ -5,19 +5,14 @@ Run it with the Python that has the peers: see docs/benchmarks.md.
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-SECTIO = ROOT / "target" / "release" / "sectio"
-ONE_CORE = ("taskset", "-c", "0")
+from timing import ONE_CORE, ROOT, SECTIO, Command, decoding, make_mp3, measure, output
+
 REPEATS = 5
 PEER_LIMIT_SECONDS = 45
 ANNOTATIONS = "data/spam/references/Isophonics_01 The Show Must Go On.jams"
@@ -28,47 +23,13 @@ boundaries = ["foote", "sf", "scluster", "cbm"]
 grouping = ["fmc2d", "scluster"]
 """
 
-Command = Sequence[str | Path]
-
-
-@dataclass(frozen=True, order=True)
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-def measure(command: Command, folder: Path) -> Cost:
-    """The wall time and peak memory of a whole process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
-
-
-def output(command: Command, limit: float | None = None) -> str:
-    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True, timeout=limit).stdout
-
-
-def make_mp3(shared: Path, minutes: float, path: Path) -> None:
-    """The shared recordings end to end, repeated or cut to length: 44.1 kHz, stereo, 192 kbit/s."""
-    recordings = sorted((shared / "data" / "recordings").glob("*.ogg"))
-    inputs = [argument for recording in recordings for argument in ("-i", str(recording))]
-    joined = f"concat=n={len(recordings)}:v=0:a=1,aloop=loop=-1:size=2e9"
-    encoding = ["-t", str(minutes * 60), "-ar", "44100", "-ac", "2", "-b:a", "192k"]
-    output(["ffmpeg", "-v", "error", *inputs, "-filter_complex", joined, *encoding, path])
-
-
-def decoding(mp3: Path, target: str | Path) -> Command:
-    return ["ffmpeg", "-v", "error", "-i", mp3, "-ac", "1", "-ar", "22050", "-f", "f32le", target]
-
 
 def whole_process(mp3: Path, with_msaf: bool) -> None:
     segment: Command = [SECTIO, "segment", mp3, "--feature", "pcp", "--boundaries", "sf", "--grouping", "fmc2d"]
     commands: dict[str, Command] = {
         "sectio, one core": [*ONE_CORE, *segment],
         "sectio, two cores": ["taskset", "-c", "0,1", *segment],
+        "sectio's default, one core": [*ONE_CORE, SECTIO, "segment", mp3],
         "ffmpeg, decoding alone": [*ONE_CORE, *decoding(mp3, "-")],
     }
     # In turns, so that a slow spell of the machine hits all alike.
@@ -136,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
     parser.add_argument("--minutes", type=float, nargs="+", default=[4], help="the lengths of the inputs")
-    parts = ["process", "methods", "stages", "grid"]
+    parts = ["process", "methods", "stages", "interfaces", "grid"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the tables to make")
     parser.add_argument("--stage", default="", help="a part of the names of the stages to time")
     parser.add_argument("--without-msaf", action="store_true", help="skip MSAF's whole process, which takes minutes")
@@ -145,7 +106,7 @@ def main() -> None:
         parser.error("ffmpeg is not installed")
     output(["cargo", "build", "--quiet", "--release"])
     shared = arguments.shared.resolve()
-    for minutes in arguments.minutes if arguments.only != ["grid"] else []:
+    for minutes in arguments.minutes if {"process", "methods", "stages"} & set(arguments.only) else []:
         print(f"\n### {minutes:g} minutes\n")
         with tempfile.TemporaryDirectory() as scratch:
             mp3 = Path(scratch) / "input.mp3"
@@ -156,6 +117,11 @@ def main() -> None:
                 every_method(mp3)
             if "stages" in arguments.only:
                 stages(mp3, shared / ANNOTATIONS, arguments.stage)
+    if "interfaces" in arguments.only:
+        import interfaces
+
+        with tempfile.TemporaryDirectory() as scratch:
+            interfaces.table(shared, Path(scratch), arguments.minutes)
     if "grid" in arguments.only:
         with tempfile.TemporaryDirectory() as scratch:
             grids(shared, Path(scratch))

@@ -2,21 +2,21 @@
 //!
 //! `cargo bench --bench stages -- AUDIO ANNOTATIONS.jams`
 
-use std::hint::black_box;
+mod times;
+
 use std::sync::Arc;
-use std::time::Instant;
 
 use sectio::datasets::read_annotations;
 use sectio::evaluation::{Options, Reference, score};
 use sectio::features::{Recording, estimate_beats};
 use sectio::{
-    Audio, Choice, Estimate, Features, GridKind, Input, Media, MediaKind, Memo, Music, Piece, Registry, Result,
+    About, Audio, Choice, Estimate, Features, GridKind, Input, Media, MediaKind, Memo, Music, Piece, Registry, Result,
 };
-use serde_json::{Map, Value};
+use serde_json::Value;
+
+use self::times::Times;
 
 const SAMPLE_RATE: u32 = 22_050;
-/// Each stage is repeated for this long, and its best time counts.
-const SECONDS_PER_STAGE: f64 = 0.5;
 /// How many segments a grouping is given for each minute of music.
 const SEGMENTS_PER_MINUTE: f64 = 3.0;
 
@@ -53,14 +53,15 @@ fn time_methods(times: &mut Times, registry: &Registry, music: &Music) -> Result
     let fresh = || Ok(FeaturesGiven { music, memo: Memo::default() });
     let segments = (duration / 60.0 * SEGMENTS_PER_MINUTE).ceil() as u32;
     let even: Vec<f64> = (0..=segments).map(|edge| duration * f64::from(edge) / f64::from(segments)).collect();
-    for about in registry.boundaries.iter().map(|entry| entry.about()).filter(|about| !about.is_control) {
+    let is_timed = |about: &&About| !about.is_control && about.media.contains(&MediaKind::Audio);
+    for about in registry.boundaries.iter().map(|entry| entry.about()).filter(is_timed) {
         let (method, sync) =
             (registry.boundaries.configure(&Choice::new(&about.id))?, about.sync.unwrap_or(GridKind::Frame));
         times.measure(&format!("boundaries {}", about.id), fresh, |piece| {
             method.plugin.boundaries(&Input::new(piece, &pcp, sync, 0)?)
         })?;
     }
-    for about in registry.groupings.iter().map(|entry| entry.about()).filter(|about| !about.is_control) {
+    for about in registry.groupings.iter().map(|entry| entry.about()).filter(is_timed) {
         let (method, sync) =
             (registry.groupings.configure(&Choice::new(&about.id))?, about.sync.unwrap_or(GridKind::Frame));
         times.measure(&format!("grouping {}", about.id), fresh, |piece| {
@@ -81,30 +82,6 @@ fn time_metrics(times: &mut Times, annotations: &str) -> Result<()> {
     let reference = Reference { hierarchy: hierarchy.as_ref(), ..reference.into() };
     let estimate = Estimate { hierarchy: found.hierarchy(), ..estimate };
     times.measure("metrics hierarchy", || Ok(()), |()| Ok(score(&reference, &estimate, &options)))
-}
-
-#[derive(Default)]
-struct Times(Map<String, Value>);
-
-impl Times {
-    /// The first round is not counted, so the music's features are there by the second.
-    fn measure<I, T>(
-        &mut self,
-        name: &str,
-        prepare: impl Fn() -> Result<I>,
-        work: impl Fn(&I) -> Result<T>,
-    ) -> Result<()> {
-        work(&prepare()?)?;
-        let (began, mut best) = (Instant::now(), f64::INFINITY);
-        while best.is_infinite() || began.elapsed().as_secs_f64() < SECONDS_PER_STAGE {
-            let input = prepare()?;
-            let started = Instant::now();
-            black_box(work(&input)?);
-            best = best.min(started.elapsed().as_secs_f64());
-        }
-        self.0.insert(name.to_owned(), best.into());
-        Ok(())
-    }
 }
 
 /// Music that keeps its features and beats from round to round, but nothing that a method fitted.
@@ -140,6 +117,10 @@ impl Piece for FeaturesGiven<'_> {
 
     fn stored_features(&self) -> Result<Vec<String>> {
         self.music.stored_features()
+    }
+
+    fn audio(&self) -> Result<&dyn Audio> {
+        self.music.audio()
     }
 
     fn memo(&self) -> &Memo {

@@ -10,6 +10,7 @@ use sectio_core::{Error, Fingerprint, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Program;
 use crate::files::write_atomic;
 
 /// The only folder that sectio writes inside a cache. The number is the version of its format.
@@ -21,7 +22,11 @@ pub(crate) struct Key(blake3::Hash);
 
 impl Key {
     pub fn of(inputs: &impl Serialize) -> Self {
-        Self(blake3::hash(&serde_json::to_vec(inputs).expect("keys are made of plain data")))
+        Self::of_bytes(&serde_json::to_vec(inputs).expect("keys are made of plain data"))
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self(blake3::hash(bytes))
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
@@ -62,8 +67,7 @@ impl Cache {
 
     /// The cache in `folder`. Entries are tied to the running program's bytes, so an edited plugin runs again.
     pub fn open(folder: &Path) -> Result<Self> {
-        let program = std::env::current_exe().map_err(|cause| Error::io("the running program", cause))?;
-        let build = Key::of_file(&program)?.to_string();
+        let build = Program::build()?.to_string();
         Ok(Self { folder: folder.join(STAGES).join(&build[..16]), write_failure: OnceLock::new() })
     }
 

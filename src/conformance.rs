@@ -6,15 +6,16 @@
 //! ```
 
 use std::f64::consts::TAU;
-use std::sync::Arc;
+use std::path::Path;
 
+use midly::{Format, Header, MetaMessage, MidiMessage, Timing, TrackEvent, TrackEventKind};
 use sectio_algorithms::{NO_GROUPING, REFERENCE};
 use sectio_core::{
-    About, Catalogue, Choice, Error, Estimate, GridKind, Input, MediaKind, Note, Piece, Registry, Result, Rhythm,
-    Score, TempoMap,
+    About, Catalogue, Choice, Error, ErrorKind, Estimate, GridKind, Input, MediaKind, Piece, Registry, Result,
 };
 use sectio_features::Recording;
 
+use crate::files::{scratch_folder, write_atomic};
 use crate::workers::Worker;
 use crate::{Media, Music, Pipeline};
 
@@ -54,6 +55,7 @@ pub fn check(registry: &Registry, id: Option<&str>) -> Vec<String> {
             bench.check_feature(about).unwrap_or_else(|error| fail(&format!("feature `{}`", about.id), error));
         }
         for sync in GridKind::ALL {
+            let applies = |about: &&About| applies(about) && (about.sync.is_some() || sync == GridKind::Frame);
             for about in abouts(&registry.boundaries).filter(applies) {
                 bench
                     .check_boundaries(about, sync)
@@ -78,12 +80,14 @@ struct Bench<'a> {
     registry: &'a Registry,
     case: Case,
     copies: [(Music, Worker); 2],
+    _folder: tempfile::TempDir,
 }
 
 impl<'a> Bench<'a> {
     fn new(registry: &'a Registry, case: Case, media: MediaKind) -> Result<Self> {
-        let copy = |threads| Ok((Music::new(case.media(media)?, registry), Worker::new(threads)?));
-        Ok(Self { registry, case, copies: [copy(1)?, copy(3)?] })
+        let folder = scratch_folder()?;
+        let copy = |threads| Ok((case.music(media, folder.path(), registry)?, Worker::new(threads)?));
+        Ok(Self { registry, case, copies: [copy(1)?, copy(3)?], _folder: folder })
     }
 
     fn twice<T: PartialEq + Send>(&self, work: impl Fn(&Music) -> Result<T> + Sync) -> Result<T> {
@@ -115,7 +119,11 @@ impl<'a> Bench<'a> {
         for shares in [&[0.0, 1.0][..], &[0.0, 0.001, 0.33, 0.67, 1.0, 1.05]] {
             let given =
                 sectio_core::Segmentation::unlabelled(shares.iter().map(|share| share * self.case.seconds).collect())?;
-            self.twice(|music| pipeline.analyse_within(music, &given))?;
+            match self.twice(|music| pipeline.analyse_within(music, &given)) {
+                // A command need not label its sections.
+                Err(error) if error.kind() == ErrorKind::NotApplicable && !about.code.is_compiled() => {}
+                result => drop(result?),
+            }
         }
         Ok(())
     }
@@ -137,9 +145,12 @@ impl Case {
         [[48, 60, 64, 67], [54, 66, 70, 73]][beat / 32 % 2][beat % 4]
     }
 
-    fn media(self, kind: MediaKind) -> Result<Media> {
+    /// The MIDI is a file in `folder`, since a command can be given nothing else.
+    fn music(self, kind: MediaKind, folder: &Path, registry: &Registry) -> Result<Music> {
         if kind == MediaKind::Midi {
-            return Ok(Media::Midi(Arc::new(self.score())));
+            let file = folder.join("case.mid");
+            write_atomic(&file, self.midi())?;
+            return Ok(Music::new(Media::open(&file)?.value, registry).with_file(&file));
         }
         let sample = |index: usize| {
             let time = index as f64 / f64::from(SAMPLE_RATE);
@@ -148,23 +159,31 @@ impl Case {
             self.loudness * ((TAU * hertz * age).sin() * (-8.0 * age).exp()) as f32
         };
         let samples = (0..(self.seconds * f64::from(SAMPLE_RATE)) as usize).map(sample).collect();
-        Ok(Media::Audio(Recording::from_samples(samples, SAMPLE_RATE)?))
+        Ok(Music::new(Media::Audio(Recording::from_samples(samples, SAMPLE_RATE)?), registry))
     }
 
-    fn score(self) -> Score {
-        let quarters = self.seconds / BEAT_SECONDS;
-        let note = |beat: usize| Note {
-            start: beat as f64,
-            end: quarters.min(beat as f64 + 1.0),
-            pitch: Self::pitch(beat),
-            loudness: self.loudness,
-            program: 0,
-            channel: 0,
-            is_drum: false,
+    fn midi(self) -> Vec<u8> {
+        // A tick is a millisecond.
+        let (beat, end) = ((BEAT_SECONDS * 1e3) as u32, (self.seconds * 1e3) as u32);
+        let event = |delta: u32, message| TrackEvent {
+            delta: delta.into(),
+            kind: TrackEventKind::Midi { channel: 0.into(), message },
         };
-        let notes: Vec<Note> = (0..quarters.ceil() as usize).map(note).collect();
-        let beats: Vec<f64> = notes.iter().map(|note| note.start * BEAT_SECONDS).collect();
-        let rhythm = Rhythm { bars: beats.iter().copied().step_by(4).collect(), beats };
-        Score { notes, tempo: TempoMap::new([]), rhythm: Some(rhythm), duration: self.seconds }
+        let mut track = vec![event(
+            0,
+            MidiMessage::Controller { controller: 7.into(), value: ((self.loudness * 127.0) as u8).into() },
+        )];
+        for (count, start) in (0..end).step_by(beat as usize).enumerate() {
+            let (key, vel) = (Self::pitch(count).into(), 127.into());
+            track.extend([
+                event(0, MidiMessage::NoteOn { key, vel }),
+                event(beat.min(end - start), MidiMessage::NoteOff { key, vel }),
+            ]);
+        }
+        track.push(TrackEvent { delta: 0.into(), kind: TrackEventKind::Meta(MetaMessage::EndOfTrack) });
+        let (header, mut bytes) =
+            (Header::new(Format::SingleTrack, Timing::Metrical((beat as u16).into())), Vec::new());
+        midly::write_std(&header, [&track], &mut bytes).expect("writing to memory cannot fail");
+        bytes
     }
 }

@@ -38,6 +38,10 @@ impl CsvText {
     pub fn into_bytes(self) -> Vec<u8> {
         self.0.into_inner().expect(IN_MEMORY)
     }
+
+    pub fn into_string(self) -> String {
+        String::from_utf8(self.into_bytes()).expect("it was made of text")
+    }
 }
 
 const IN_MEMORY: &str = "writing to memory cannot fail";

@@ -1,6 +1,27 @@
-//! Writing files so that neither a crash nor a user's text can do harm.
+//! Paths and files, handled so that neither a crash nor a user's text can do harm.
 
+use std::path::{Path, PathBuf};
+
+use sectio_core::{Error, Result};
 pub(crate) use sectio_datasets::write_atomic;
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// Refuses an output that would replace one of the inputs.
+pub fn check_not_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Ok(existing) = output.canonicalize() else { return Ok(()) };
+    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
+        return Err(Error::usage("this file is an input, so it cannot be the output").in_file(output));
+    }
+    Ok(())
+}
+
+/// A folder that is removed when it is dropped.
+pub(crate) fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().map_err(|cause| Error::io(std::env::temp_dir(), cause))
+}
 
 /// A name as one path component. Different names stay different.
 pub(crate) fn path_component(name: &str) -> String {

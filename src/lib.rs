@@ -25,14 +25,20 @@
 
 mod cache;
 pub mod cli;
+mod compare;
 pub mod conformance;
 mod csv_text;
+mod extract;
 pub mod figures;
 mod files;
 mod manifest;
 mod music;
+mod open;
+mod outside;
 mod pipeline;
 mod plan;
+mod plot;
+mod program;
 pub mod report;
 mod run;
 mod sonify;
@@ -41,6 +47,7 @@ mod stored;
 mod train;
 mod workers;
 
+pub use ndarray;
 pub use sectio_core::*;
 pub use {
     sectio_algorithms as algorithms, sectio_datasets as datasets, sectio_evaluation as evaluation,
@@ -48,13 +55,20 @@ pub use {
 };
 
 pub use cache::Cache;
+pub use compare::compare;
+pub use extract::extract;
+pub use files::check_not_input;
 pub use music::{Beats, Media, Music};
+pub use open::read_rhythm;
 pub use pipeline::{Analysed, Pipeline};
 pub use plan::Plan;
-pub use run::{Outcome, Problem, RunOptions, Status};
+pub use plot::plot;
+pub use program::Program;
+pub use run::{Outcome, Problem, RunOptions, Shard, Status};
 pub use sonify::sonify;
 pub use stored::StoredFeatures;
 pub use train::{Trained, Training};
+pub use workers::{Stop, with_threads};
 
 /// Every built-in feature and method. Add your own to it.
 pub fn registry() -> Registry {
@@ -63,8 +77,3 @@ pub fn registry() -> Registry {
     algorithms::register(&mut registry);
     registry
 }
-
-/// Runs the manual's Rust example as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/architecture.md")]
-struct Manual;

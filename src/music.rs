@@ -1,14 +1,13 @@
 //! A piece of music from a file or from memory, analysed as far as the methods ask.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sectio_core::{
-    Audio, Choice, Error, ErrorKind, Features, MediaKind, Memo, Piece, Registry, Repair, Repaired, Result, Rhythm,
-    Score, Stems,
+    Audio, Choice, Code, Error, ErrorKind, Features, MediaFile, MediaKind, Memo, Piece, Registry, Repair, Result,
+    Rhythm, Score, Stems,
 };
+use sectio_datasets::synth;
 use sectio_features::{Recording, midi};
 use serde::Serialize;
 
@@ -26,26 +25,6 @@ pub enum Media {
     Features,
 }
 
-impl Media {
-    /// An audio or MIDI file, told apart by content.
-    pub fn open(path: &Path) -> Result<Repaired<Self>> {
-        if !is_midi(path)? {
-            return Ok(Repaired { value: Self::Audio(Recording::open(path)), repairs: Vec::new() });
-        }
-        let Repaired { value, repairs } = midi::read(path)?;
-        Ok(Repaired { value: Self::Midi(Arc::new(value)), repairs })
-    }
-}
-
-/// Whether a file starts as MIDI does. One that only has the extension counts too, so that it fails as MIDI.
-pub(crate) fn is_midi(path: &Path) -> Result<bool> {
-    let mut start = Vec::new();
-    File::open(path).and_then(|file| file.take(12).read_to_end(&mut start)).map_err(|cause| Error::io(path, cause))?;
-    let extension = path.extension().unwrap_or_default();
-    let has_extension = midi::EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
-    Ok(start.starts_with(b"MThd") || start.ends_with(b"RMID") || has_extension)
-}
-
 /// Where beats and bars come from.
 #[derive(Clone, Debug, Default, Serialize)]
 pub enum Beats {
@@ -61,6 +40,8 @@ pub enum Beats {
 /// Media with everything that has been computed from it so far.
 pub struct Music {
     media: Media,
+    /// What the media was read from.
+    file: Option<PathBuf>,
     registry: Registry,
     beats: Beats,
     stored: StoredFeatures,
@@ -74,12 +55,18 @@ impl Music {
     pub fn new(media: Media, registry: &Registry) -> Self {
         Self {
             media,
+            file: None,
             registry: registry.clone(),
             beats: Beats::Found,
             stored: StoredFeatures::default(),
             stems: None,
             stages: Stages::default(),
         }
+    }
+
+    /// Names the file of the media, for outside programs.
+    pub(crate) fn with_file(self, file: &Path) -> Self {
+        Self { file: Some(file.to_owned()), ..self }
     }
 
     /// Sets where beats and bars come from.
@@ -119,6 +106,11 @@ impl Music {
         Ok(*self.memo().get("beats", || Ok(Key::of(&self.beats)))?)
     }
 
+    /// The code of the features that are no part of the program. A method may read any of them.
+    pub(crate) fn outside_code(&self) -> impl Iterator<Item = &Code> {
+        self.registry.features.iter().map(|entry| &entry.about().code).filter(|code| !code.is_compiled())
+    }
+
     fn stored_frames(&self, feature: &Choice, not_computed: Error) -> Result<Arc<Features>> {
         let Some(stored) = self.stored.frames(&feature.id)? else {
             let others = self.stored.ids()?.join("`, `");
@@ -142,7 +134,10 @@ impl Music {
         }
         let feature = self.registry.features.configure(feature)?;
         match &self.media {
-            Media::Audio(audio) => self.stages.run(("feature", &feature.choice), || feature.plugin.of_audio(audio)),
+            Media::Audio(audio) => {
+                let inputs = ("feature", &feature.choice, feature.about.version);
+                self.stages.run_plugins(&[&feature.about.code], inputs, || feature.plugin.of_audio(audio))
+            }
             // Quicker to compute than to load.
             Media::Midi(score) => self.memo().get(&feature.choice, || feature.plugin.of_score(score)),
             Media::Features => Err(lacking()),
@@ -232,6 +227,19 @@ impl Piece for Music {
             Media::Midi(score) => Ok(Arc::clone(score)),
             _ => Err(Error::not_applicable("there is no MIDI")),
         }
+    }
+
+    fn file(&self) -> Result<MediaFile> {
+        let read = |path: &Path| std::fs::read(path).map_err(|cause| Error::io(path, cause));
+        let (extension, bytes) = match (&self.media, &self.file) {
+            (Media::Midi(_), Some(path)) => ("mid".into(), midi::without_text(&read(path)?)?),
+            (Media::Audio(_), Some(path)) => (path.extension().unwrap_or_default().to_string_lossy(), read(path)?),
+            (Media::Audio(audio), None) => {
+                ("wav".into(), synth::wav(&audio.samples(synth::SAMPLE_RATE)?, synth::SAMPLE_RATE)?)
+            }
+            _ => return Err(Error::not_applicable("there is no audio or MIDI file")),
+        };
+        Ok(MediaFile { extension: extension.to_lowercase(), bytes })
     }
 
     fn memo(&self) -> &Memo {

@@ -64,7 +64,8 @@ impl Pipeline {
     pub fn analyse(&self, music: &Music) -> Result<Analysed> {
         let (about, duration) = (&self.boundaries.about, music.duration()?);
         let found = self.stage(music, about, ("boundaries", &self.boundaries.choice), |input| {
-            if !about.is_control && !has_sections(music, input, about)? {
+            // A method without a grid is a control or comes from elsewhere, and is taken at its word.
+            if about.sync.is_some() && !has_sections(music, input, about)? {
                 return Ok(Boundaries::default());
             }
             let found = self.boundaries.plugin.boundaries(input)?;
@@ -93,6 +94,11 @@ impl Pipeline {
     /// Why a result is not on the intended grid, if it is not.
     pub fn fall_back_note(&self, analysed: &Analysed) -> Option<&'static str> {
         analysed.grid.filter(|&grid| Some(grid) != self.intended_grid()).map(GridKind::fall_back_note)
+    }
+
+    /// Whether either method has this id.
+    pub(crate) fn uses(&self, id: &str) -> bool {
+        self.boundaries.about.id == id || self.grouping.about.id == id
     }
 
     /// The id of a method that was fitted on the file.
@@ -154,7 +160,8 @@ impl Pipeline {
         }
         let (feature, sync) = (method.reads_feature.then_some(&self.feature), self.grid_for(method));
         let inputs = (arguments, method.version, feature, sync, music.beats_key()?, self.seed);
-        let result = music.stages.run(inputs, || {
+        let code: Vec<_> = music.outside_code().chain([&method.code]).collect();
+        let result = music.stages.run_plugins(&code, inputs, || {
             // The length stands for the content, so that tags, markers and containers do not change the result.
             let seed = self.seed ^ ((music.duration()? * 1e3).round() as u64).rotate_left(32);
             let input = Input::new(music, &self.feature, sync.unwrap_or(GridKind::Frame), seed)?;

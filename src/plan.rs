@@ -11,6 +11,7 @@ use sectio_datasets::Track;
 use serde::Serialize;
 
 use crate::Pipeline;
+use crate::outside::{Command, Estimations};
 use crate::report::Analysis;
 
 /// An experiment that is ready to run.
@@ -20,7 +21,11 @@ pub struct Plan {
     pub(crate) seed: u64,
     /// In order of name.
     pub(crate) datasets: Vec<PlannedDataset>,
-    pub(crate) cells: Vec<Arc<Cell>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) commands: Vec<Arc<Command>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) estimations: Vec<Estimations>,
+    pub(crate) cells: Vec<Cell>,
     pub(crate) evaluation: Evaluation,
     pub(crate) analyses: Vec<Analysis>,
     /// The columns of the swept parameters, such as `boundaries.kernel`.
@@ -124,6 +129,12 @@ impl Plan {
         &self.name
     }
 
+    /// How long a cell may take on a track. A command has a limit of its own, which must strike first.
+    pub(crate) fn time_limit_of(&self, pipeline: &Pipeline) -> Duration {
+        let commands = self.commands.iter().filter(|command| pipeline.uses(&command.id));
+        commands.fold(self.time_limit, |sum, command| sum.saturating_add(command.time_limit))
+    }
+
     /// Every chosen track, in the order of the tables.
     pub(crate) fn tracks(&self) -> Vec<(&PlannedDataset, &Track)> {
         self.datasets.iter().flat_map(|dataset| dataset.tracks.iter().map(move |track| (dataset, track))).collect()
@@ -150,6 +161,12 @@ impl Display for Plan {
             };
             writeln!(f, "  {}: {} tracks from {origin}", dataset.name, dataset.tracks.len())?;
         }
+        let is_used = |id: &str| self.cells.iter().any(|cell| cell.pipeline.uses(id));
+        let programs: Vec<_> = self.commands.iter().filter(|command| is_used(&command.id)).collect();
+        if !programs.is_empty() {
+            writeln!(f, "\nPrograms that it starts")?;
+        }
+        programs.iter().try_for_each(|command| writeln!(f, "  {command}"))?;
         writeln!(f, "\nCells")?;
         self.cells.iter().try_for_each(|cell| writeln!(f, "  {}", cell.name))?;
         if !self.analyses.is_empty() {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use sectio_core::{Error, Memo, Result};
+use sectio_core::{Code, Error, Memo, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -31,12 +31,25 @@ impl Stages {
     where
         T: Serialize + DeserializeOwned + Any + Send + Sync,
     {
-        let stage = Key::of(&inputs);
+        self.run_plugins(&[], inputs, compute)
+    }
+
+    /// As [`run`](Self::run), for a stage that also depends on the code of plugins.
+    pub fn run_plugins<T>(
+        &self,
+        code: &[&Code],
+        inputs: impl Serialize,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>>
+    where
+        T: Serialize + DeserializeOwned + Any + Send + Sync,
+    {
+        let stage = Key::of(&(code, inputs));
         self.memo.get(stage, || {
             if let Some(reason) = self.running().entry(stage).or_default() {
                 return Err(reason.clone());
             }
-            let result = match &self.disk {
+            let result = match self.disk.as_ref().filter(|_| !code.contains(&&Code::Unknown)) {
                 Some((cache, content)) => cache.get(Key::of(&(content, stage)), || contain_panic(compute)),
                 None => contain_panic(compute),
             };

@@ -12,13 +12,20 @@ use sectio_datasets::{MsafFile, read_features};
 pub struct StoredFeatures {
     arrays: BTreeMap<String, PathBuf>,
     msaf: Option<Arc<MsafFile>>,
+    /// The length of a piece that has no features either.
+    duration: Option<f64>,
     memo: Memo,
 }
 
 impl StoredFeatures {
     /// From an `.npz` file for each id, and MSAF's file for any other id.
     pub fn new(arrays: BTreeMap<String, PathBuf>, msaf: Option<Arc<MsafFile>>) -> Self {
-        Self { arrays, msaf, memo: Memo::default() }
+        Self { arrays, msaf, ..Self::default() }
+    }
+
+    /// None at all, for a piece of which only the length is known.
+    pub(crate) fn none_for(duration: f64) -> Self {
+        Self { duration: Some(duration), ..Self::default() }
     }
 
     pub(crate) fn frames(&self, id: &str) -> Result<Option<Arc<Features>>> {
@@ -40,7 +47,7 @@ impl StoredFeatures {
             return Ok(msaf.read()?.duration);
         }
         let first = self.arrays.keys().next().map_or(Ok(None), |id| self.frames(id))?;
-        first.map(|frames| frames.end()).ok_or_else(|| Error::not_applicable("there are no features"))
+        first.map(|frames| frames.end()).or(self.duration).ok_or_else(|| Error::not_applicable("there are no features"))
     }
 
     /// The beats of a piece that has no media.

@@ -1,8 +1,8 @@
 //! Spreads tracks over threads.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sectio_core::{Error, Result};
@@ -25,18 +25,48 @@ impl Worker {
         self.pool.install(|| contain_panic(work))
     }
 
-    /// As [`run`](Self::run), but gives `None` after `limit`. A thread cannot be stopped, so it is left behind.
+    /// As [`run`](Self::run), but gives `None` after `limit` or a stop. A thread cannot be ended, so it is left behind.
     pub fn run_for<T: Send + 'static>(
         &mut self,
         limit: Duration,
+        stop: &Stop,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Option<Result<T>> {
-        let (sender, receiver) = mpsc::channel();
+        let (started, (sender, receiver)) = (Instant::now(), mpsc::channel());
         self.pool.spawn(move || drop(sender.send(contain_panic(work))));
-        receiver
-            .recv_timeout(limit)
-            .ok()
-            .or_else(|| Self::new(self.pool.current_num_threads()).map(|fresh| *self = fresh).err().map(Err))
+        while started.elapsed() < limit && !stop.is_requested() {
+            if let Ok(result) = receiver.recv_timeout(Stop::PATIENCE) {
+                return Some(result);
+            }
+        }
+        Self::new(self.pool.current_num_threads()).map(|fresh| *self = fresh).err().map(Err)
+    }
+}
+
+/// Does the work on so many threads, or on one for each core. A panic in it becomes an error.
+pub fn with_threads<T: Send>(jobs: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    Worker::new(jobs.unwrap_or_else(default_jobs))?.run(work)
+}
+
+/// Ends a run early, from another thread. Its clones are one switch.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(pub(crate) Arc<AtomicBool>);
+
+impl Stop {
+    /// How long a request may go unnoticed.
+    pub const PATIENCE: Duration = Duration::from_millis(50);
+
+    /// Makes the run fail soon. What it has finished stays in the cache.
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.is_requested() { Err(Error::failed("interrupted")) } else { Ok(()) }
     }
 }
 

@@ -111,3 +111,40 @@ fn eval_applies_a_datasets_offsets() {
     lab.write("scores.csv", lab.sectio("eval set found").exits(0).stdout);
     assert_eq!(lab.table("scores.csv")[0]["hr05_f"], "1");
 }
+
+#[test]
+fn init_and_plugin_new_write_only_new_files() {
+    let lab = Lab::new();
+    lab.sectio("init").exits(0);
+    assert!(lab.sectio("run quickstart.toml --dry-run").exits(0).stdout.contains("12 tracks"));
+    lab.sectio("init").exits(2).says("exists already");
+    lab.sectio("plugin new my-cut").exits(0);
+    assert!(
+        lab.read("my-cut/src/main.rs").contains("About::new(\"my-cut\"")
+            && lab.read("my-cut/compare.toml").contains("my-cut")
+    );
+    for (name, message) in [("my-cut", "exists already"), ("sf", "built-in"), ("a\"b", "a name is")] {
+        lab.sectio(&format!("plugin new {name} --language python")).exits(2).says(message);
+    }
+    lab.sectio("plugin check").exits(2).says("no plugin to check");
+}
+
+#[test]
+fn every_command_has_an_example_and_a_completion() {
+    fn visit(lab: &Lab, command: &str, completions: &str) {
+        let help = lab.sectio(format!("{command} --help").trim()).exits(0).stdout;
+        let listed = help
+            .lines()
+            .skip_while(|line| *line != "Commands:")
+            .skip(1)
+            .map_while(|line| line.split_whitespace().next());
+        let listed: Vec<&str> = listed.filter(|name| *name != "help").collect();
+        assert!(help.contains("Example") || !listed.is_empty(), "{command}");
+        for name in listed {
+            assert!(completions.contains(&format!(",{name})")), "{name}");
+            visit(lab, &format!("{command} {name}"), completions);
+        }
+    }
+    let lab = Lab::new();
+    visit(&lab, "", &lab.sectio("completions bash").exits(0).stdout);
+}

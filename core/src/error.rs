@@ -91,6 +91,12 @@ impl Error {
         self
     }
 
+    /// Drops the line, for input that the user never saw as lines.
+    #[must_use]
+    pub fn without_line(self) -> Self {
+        Self { line: None, ..self }
+    }
+
     /// Says what was being done, in front of the cause.
     #[must_use]
     pub fn context(mut self, context: impl Display) -> Self {

@@ -1,5 +1,7 @@
 //! What methods return, and the estimate that it adds up to.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Hierarchy, Result, SectionName, Segmentation};
@@ -37,6 +39,16 @@ pub struct Groups {
     pub groups: Vec<usize>,
     /// For each segment its name, or `None` where the method is unsure.
     pub names: Option<Vec<Option<SectionName>>>,
+}
+
+impl Groups {
+    /// Equal labels form a group. Those such as `verse` are names too.
+    pub fn from_labels(labels: &[impl AsRef<str>]) -> Self {
+        let mut firsts = HashMap::new();
+        let groups = (0..).zip(labels).map(|(index, label)| *firsts.entry(label.as_ref()).or_insert(index)).collect();
+        let names: Vec<_> = labels.iter().map(|label| SectionName::of_label(label.as_ref())).collect();
+        Self { groups, names: names.iter().any(Option::is_some).then_some(names) }
+    }
 }
 
 impl From<Vec<usize>> for Groups {

@@ -1,5 +1,8 @@
 //! Parameters as users give them, and as a plugin's struct declares them.
 
+use std::mem::discriminant;
+use std::str::FromStr;
+
 use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -31,6 +34,27 @@ impl Choice {
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.parameters.insert(name.to_owned(), value.into());
         self
+    }
+}
+
+/// Reads `id` or `id:name=value,name=value`. A value may be a list in JSON.
+impl FromStr for Choice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (id, settings) = text.split_once(':').unwrap_or((text, ""));
+        let mut depth = 0;
+        let ends_setting = move |character| {
+            depth += i32::from(character == '[') - i32::from(character == ']');
+            character == ',' && depth == 0
+        };
+        let mut settings = settings.split(ends_setting).filter(|setting| !setting.trim().is_empty());
+        settings.try_fold(Self::new(id.trim()), |choice, setting| {
+            let (name, value) =
+                setting.split_once('=').ok_or_else(|| Error::usage(format!("`{setting}` is not `name=value`")))?;
+            let value = serde_json::from_str(value).unwrap_or_else(|_| Value::from(value.trim()));
+            Ok(choice.with(name.trim(), value))
+        })
     }
 }
 
@@ -68,6 +92,11 @@ impl Parameter {
             }
         };
         values_of(&P::default()).into_iter().map(declare).collect()
+    }
+
+    pub(crate) fn undescribed((name, default): (&String, &Value)) -> Self {
+        let (name, default) = (name.clone(), default.clone());
+        Self { name, default, description: String::new(), min: None, max: None, is_file: false }
     }
 
     /// The allowed range in words, if there is one.
@@ -111,4 +140,13 @@ pub(crate) fn instantiate<P: Plugin>(given: &Parameters) -> Result<P> {
     }
     plugin.check()?;
     Ok(plugin)
+}
+
+/// The defaults overridden by `given`. A value must be of its default's kind, unless that is null.
+pub(crate) fn overridden(defaults: &Parameters, given: &Parameters) -> Result<Parameters> {
+    let resolve = |(name, default): (&String, &Value)| match given.get(name).unwrap_or(default) {
+        value if default.is_null() || discriminant(value) == discriminant(default) => Ok((name.clone(), value.clone())),
+        value => Err(Error::usage(format!("`{name}` cannot be {value}: expected a value such as {default}"))),
+    };
+    defaults.iter().map(resolve).collect()
 }

@@ -42,8 +42,21 @@ pub trait Piece: Send + Sync {
         Err(Error::not_applicable("there is no MIDI"))
     }
 
+    /// Its audio or MIDI as the content of a file, for another program. Markers and text are taken out of MIDI.
+    fn file(&self) -> Result<MediaFile> {
+        Err(Error::not_applicable("there is no audio or MIDI file"))
+    }
+
     /// Where shared work is kept.
     fn memo(&self) -> &Memo;
+}
+
+/// A file without its name.
+pub struct MediaFile {
+    /// Such as `mp3`.
+    pub extension: String,
+    /// The content.
+    pub bytes: Vec<u8>,
 }
 
 /// Two recordings that add up to a piece.

@@ -75,6 +75,28 @@ pub struct About {
     pub reads_feature: bool,
     /// A control is a yardstick for the other methods, and is left out of default analyses.
     pub is_control: bool,
+    /// Where its code is, which decides when its results may be reused.
+    #[serde(skip_serializing_if = "Code::is_compiled")]
+    pub code: Code,
+}
+
+/// What tells that a plugin has been edited.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Code {
+    /// The program's own bytes.
+    Compiled,
+    /// A text that changes with the plugin, such as the hash of a script.
+    Marked(String),
+    /// Nothing does, so its results are never kept in the cache.
+    Unknown,
+}
+
+impl Code {
+    /// Whether it is [`Compiled`](Self::Compiled).
+    pub fn is_compiled(&self) -> bool {
+        *self == Self::Compiled
+    }
 }
 
 impl About {
@@ -89,6 +111,7 @@ impl About {
             sync: Some(GridKind::Beat),
             reads_feature: true,
             is_control: false,
+            code: Code::Compiled,
         }
     }
 
@@ -122,9 +145,25 @@ impl About {
         Self { reads_feature: false, ..self }
     }
 
+    /// Marks a method that reads neither the chosen feature nor the grid.
+    #[must_use]
+    pub fn without_grid(self) -> Self {
+        Self { reads_feature: false, sync: None, ..self }
+    }
+
     /// Marks a control, which reads neither feature nor grid.
     #[must_use]
     pub fn control(self) -> Self {
-        Self { is_control: true, reads_feature: false, sync: None, ..self }
+        Self { is_control: true, ..self.without_grid() }
     }
+}
+
+/// Refuses an id that could not be told from its surroundings in a command or in the name of a cell.
+pub fn check_id(id: &str) -> Result<()> {
+    if id.starts_with(char::is_alphanumeric) && id.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) {
+        return Ok(());
+    }
+    Err(Error::usage(format!(
+        "`{id}` cannot be an id, which is a letter or digit, then more of those or `_`, `-` and `.`"
+    )))
 }

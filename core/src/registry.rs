@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::parameters::{instantiate, values_of};
+use crate::parameters::{instantiate, overridden, values_of};
 use crate::{
     About, BoundaryMethod, Choice, Feature, GroupingMethod, Parameter, Parameters, Plugin, Result, unknown_name,
 };
@@ -66,12 +66,31 @@ impl<T: ?Sized + 'static> Catalogue<T> {
 
     fn add<P: Plugin>(&mut self, share: fn(P) -> Arc<T>) {
         let build = move |given: &Parameters| instantiate::<P>(given).map(|plugin| (values_of(&plugin), share(plugin)));
-        let entry = Entry {
+        self.insert(Entry {
             about: P::about(),
             declare: Parameter::all_of::<P>,
             declared: OnceLock::new(),
             build: Box::new(build),
+        });
+    }
+
+    /// Adds a plugin that is no Rust type, in place of any with its id. `make` is given a value for every parameter.
+    pub fn add_declared(
+        &mut self,
+        about: About,
+        defaults: Parameters,
+        make: impl Fn(&Parameters) -> Arc<T> + Send + Sync + 'static,
+    ) {
+        let declared = OnceLock::from(defaults.iter().map(Parameter::undescribed).collect::<Vec<_>>());
+        let build = move |given: &Parameters| {
+            let values = overridden(&defaults, given)?;
+            let plugin = make(&values);
+            Ok((values, plugin))
         };
+        self.insert(Entry { about, declare: Vec::new, declared, build: Box::new(build) });
+    }
+
+    fn insert(&mut self, entry: Entry<T>) {
         self.entries.retain(|other| other.about.id != entry.about.id);
         self.entries.push(Arc::new(entry));
     }

@@ -170,6 +170,12 @@ impl Track {
         &self.features
     }
 
+    /// All of its files.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        let listed = [&self.references, &self.audio, &self.midi, &self.stems].into_iter().flatten();
+        listed.chain(self.features.values()).chain(&self.msaf)
+    }
+
     /// The file in which MSAF keeps its features.
     pub fn msaf_file(&self) -> Option<&Path> {
         self.msaf.as_deref()

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sectio_core::{Error, Estimate, Repaired, Result, SectionName, unknown_name};
-use sectio_datasets::{AnnotatedLevel, Annotations, Annotator, Dataset, Track, read_annotations};
-use sectio_evaluation::{COLUMNS, Options, Reference, Scores, score};
+use sectio_core::{Error, Repaired, Result};
+use sectio_datasets::{Annotations, Annotator, Dataset, Track, read_annotations};
+use sectio_evaluation::{COLUMNS, Scores};
 use serde_json::{Map, Value, json};
 
 use super::options::BeatsFile;
 use super::{Exit, print, print_json, read_listing_repairs};
+use crate::compare;
 use crate::csv_text::CsvText;
 
 const KEY_COLUMNS: [&str; 4] = ["track", "annotator", "level", "estimate"];
@@ -110,39 +111,23 @@ impl Eval {
     ) -> Result<Vec<Row>> {
         let references = read_listing_repairs(reference_file, |_| Ok(references))?;
         let estimates = read_listing_repairs(estimate_file, |path| read_annotations(path))?;
-        let bars = self.beats.read()?.or(references.rhythm).unwrap_or_default().bars;
-        let annotators = chosen("annotator", &references.annotators, self.annotator.as_deref(), reference_file)?;
-        let estimates = chosen("estimate", &estimates.annotators, self.estimate_name.as_deref(), estimate_file)?;
+        let bars = self.beats.read()?.or_else(|| references.rhythm.clone()).unwrap_or_default().bars;
+        let annotators = chosen("annotator", &references, self.annotator.as_deref(), reference_file)?;
+        let estimates = chosen("estimate", &estimates, self.estimate_name.as_deref(), estimate_file)?;
 
         let track = reference_file.file_stem().unwrap_or_default().to_string_lossy();
         let mut rows = Vec::new();
         for annotator in annotators {
-            let level = self.level_of(annotator).map_err(|error| error.in_file(reference_file))?;
-            let hierarchy = annotator.hierarchy();
-            let reference = Reference {
-                sections: &level.segments,
-                hierarchy: hierarchy.as_ref(),
-                functions: annotator.functions.as_ref(),
-                bars: &bars,
-                span: None,
-            };
+            let level = annotator.level(self.level.as_deref()).map_err(|error| error.in_file(reference_file))?;
             for found in estimates {
-                let estimate = Estimate {
-                    hierarchy: found.hierarchy(),
-                    names: names(found),
-                    ..found.levels[0].segments.clone().into()
-                };
-                let keys = [&*track, &annotator.name, &level.name, &found.name].map(str::to_owned);
-                rows.push(Row { keys, scores: score(&reference, &estimate, &Options::exact_if(self.exact)) });
+                let scores = compare(annotator, level, &bars, &found.as_estimate(&found.levels[0]), self.exact);
+                rows.push(Row {
+                    keys: [&*track, &annotator.name, &level.name, &found.name].map(str::to_owned),
+                    scores,
+                });
             }
         }
         Ok(rows)
-    }
-
-    fn level_of<'a>(&self, annotator: &'a Annotator) -> Result<&'a AnnotatedLevel> {
-        let Some(name) = &self.level else { return Ok(&annotator.levels[0]) };
-        let found = annotator.levels.iter().find(|level| level.name == *name);
-        found.ok_or_else(|| unknown_name("level", name, annotator.levels.iter().map(|level| level.name.as_str())))
     }
 
     fn print_first(&self, rows: &[Row]) -> Result<()> {
@@ -176,30 +161,16 @@ impl Eval {
     }
 }
 
-/// What an estimate calls each of its segments, apart from its labels or in them. `None` if it has no names at all.
-fn names(estimate: &Annotator) -> Option<Vec<Option<SectionName>>> {
-    let sections = &estimate.levels[0].segments;
-    let functions = estimate.functions.as_ref().unwrap_or(sections);
-    let name_at =
-        |time| SectionName::of_label(&functions.labels()[functions.cuts().partition_point(|&cut| cut <= time)]);
-    let names: Vec<_> = sections.segments().map(|segment| name_at(f64::midpoint(segment.start, segment.end))).collect();
-    (estimate.functions.is_some() || names.iter().any(Option::is_some)).then_some(names)
-}
-
 fn metrics(scores: &Scores) -> impl Iterator<Item = (String, Value)> {
     COLUMNS.iter().zip(scores.values()).map(|(name, value)| (name.to_string(), json!(value)))
 }
 
 /// The annotator with the name, or all of them.
-fn chosen<'a>(what: &str, all: &'a [Annotator], name: Option<&str>, file: &Path) -> Result<&'a [Annotator]> {
+fn chosen<'a>(what: &str, all: &'a Annotations, name: Option<&str>, file: &Path) -> Result<&'a [Annotator]> {
     match name {
-        None if all.is_empty() => Err(Error::malformed("there are no segments in this file").in_file(file)),
-        None => Ok(all),
-        Some(name) => {
-            all.iter().find(|annotator| annotator.name == name).map(std::slice::from_ref).ok_or_else(|| {
-                unknown_name(what, name, all.iter().map(|annotator| annotator.name.as_str())).in_file(file)
-            })
-        }
+        None if all.annotators.is_empty() => Err(Error::malformed("there are no segments in this file").in_file(file)),
+        None => Ok(&all.annotators),
+        Some(name) => all.named(what, name).map(std::slice::from_ref).map_err(|error| error.in_file(file)),
     }
 }
 

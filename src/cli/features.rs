@@ -1,15 +1,15 @@
 //! `sectio features`
 
-use std::io::Cursor;
 use std::path::PathBuf;
 
 use clap::Args;
-use sectio_core::{Choice, GridKind, Input, Piece, Registry, Result};
+use sectio_core::{Choice, GridKind, Piece, Registry, Result};
 use sectio_datasets::write_npz;
 
 use super::Exit;
-use super::options::{BeatsFile, Jobs, check_extension, check_not_input, parse_choice};
-use crate::files::write_atomic;
+use super::options::{BeatsFile, Jobs, check_extension};
+use crate::extract;
+use crate::files::{check_not_input, write_atomic};
 use crate::workers::Worker;
 
 /// Compute a feature of an audio or MIDI file
@@ -19,7 +19,7 @@ pub(super) struct Features {
     /// An audio or MIDI file
     file: PathBuf,
     /// The feature, as ID or ID:NAME=VALUE,... (see `sectio list`)
-    #[arg(long, value_name = "ID", default_value = "pcp", value_parser = parse_choice)]
+    #[arg(long, value_name = "ID", default_value = "pcp")]
     feature: Choice,
     /// Average the rows over each beat or bar, and add the arrays `beats` and `bars`
     #[arg(long, value_name = "frame|beat|bar", default_value = "frame")]
@@ -45,21 +45,16 @@ impl Features {
     }
 
     fn archive(&self, piece: &dyn Piece, feature: &Choice) -> Result<Vec<u8>> {
-        let mut archive = Cursor::new(Vec::new());
-        if self.sync == GridKind::Frame {
-            let frames = piece.frames(feature)?;
-            write_npz(&mut archive, frames.values(), &[("times", frames.times())])?;
-            return Ok(archive.into_inner());
+        let (rows, sync) = extract(piece, feature, self.sync)?;
+        if sync != self.sync {
+            eprintln!("note: {}: {}", self.file.display(), sync.fall_back_note());
         }
-        let input = Input::new(piece, feature, self.sync, 0)?;
-        let grid = input.grid();
-        if grid.kind() != self.sync {
-            eprintln!("note: {}: {}", self.file.display(), grid.kind().fall_back_note());
-        }
-        let (beats, bars) = (piece.beats()?, (self.sync == GridKind::Bar).then(|| piece.bars()).transpose()?);
-        let mut vectors = vec![("times", &grid.edges()[..grid.steps()]), ("beats", &beats)];
+        let beats = (self.sync != GridKind::Frame).then(|| piece.beats()).transpose()?;
+        let bars = (self.sync == GridKind::Bar).then(|| piece.bars()).transpose()?;
+        let mut vectors = vec![("times", rows.times())];
+        vectors.extend(beats.as_ref().map(|beats| ("beats", beats.as_slice())));
         vectors.extend(bars.as_ref().map(|bars| ("bars", bars.as_slice())));
-        write_npz(&mut archive, input.rows()?.view(), &vectors)?;
-        Ok(archive.into_inner())
+        let mut archive = Vec::new();
+        write_npz(&mut archive, rows.values(), &vectors).map(|()| archive)
     }
 }

@@ -11,6 +11,7 @@ use super::{Exit, print, print_json};
 
 /// Show the features, methods and metrics, with their parameters
 #[derive(Args)]
+#[command(after_help = "Example:\n  sectio list --json")]
 pub(super) struct List {
     /// Print JSON
     #[arg(long)]

@@ -1,11 +1,14 @@
 //! The command line. Results go to standard output; progress and warnings go to standard error.
 
 mod cache;
+mod completions;
 mod dataset;
 mod eval;
 mod features;
+mod init;
 mod list;
 mod options;
+mod plugin;
 mod report;
 mod run;
 mod segment;
@@ -21,14 +24,17 @@ use sectio_core::{Error, ErrorKind, Registry, Repair, Repaired, Result};
 
 /// Finds the sections of music in audio or MIDI, and compares the methods that do so.
 #[derive(Parser)]
-#[command(name = "sectio", version, after_help = EXIT_STATUS)]
+#[command(name = "sectio", version, after_help = AFTER_HELP)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
 }
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 done; 1 some input or cell failed, and the rest was written; 2 wrong usage or manifest.";
+const AFTER_HELP: &str = "Examples:
+  sectio segment song.mp3
+  sectio init && sectio run quickstart.toml
+
+Exit status: 0 done; 1 some input or cell failed, and the rest was written; 2 wrong usage or manifest.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -43,6 +49,10 @@ enum Command {
     Train(train::Train),
     List(list::List),
     Cache(cache::Cache),
+    Init(init::Init),
+    #[command(subcommand)]
+    Plugin(plugin::Plugin),
+    Completions(completions::Completions),
 }
 
 /// How a command ended. The number is the exit status.
@@ -88,6 +98,9 @@ pub fn main(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) 
         Command::Cache(cache) => cache.execute(),
         Command::Train(train) => train.execute(registry),
         Command::List(list) => list.execute(registry),
+        Command::Init(init) => init.execute(),
+        Command::Plugin(plugin) => plugin.execute(registry),
+        Command::Completions(completions) => completions.execute(),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error}");

@@ -9,11 +9,11 @@ use super::options::Jobs;
 use super::{Exit, print};
 use crate::run;
 
-/// Make a run's statistics, figures and report.html again, from its folder alone
+/// Merge a run's shards, and make its statistics, figures and report.html again
 #[derive(Args)]
 #[command(after_help = "Example:\n  sectio report out/quickstart")]
 pub(super) struct Report {
-    /// The folder that holds scores.csv
+    /// The folder that holds scores.csv or shards/
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[command(flatten)]
@@ -22,8 +22,9 @@ pub(super) struct Report {
 
 impl Report {
     pub fn execute(self, registry: &Registry) -> Result<Exit> {
-        let report = run::report_again(&self.folder, registry, self.jobs.count())?;
-        print(report.to_string())?;
-        Ok(Exit::failed_if(report.failed))
+        let outcome = run::report_again(&self.folder, registry, self.jobs.count())?;
+        print(outcome.report.to_string())?;
+        super::run::list_problems(&outcome.problems);
+        Ok(Exit::failed_if(outcome.report.failed || outcome.has_failure()))
     }
 }

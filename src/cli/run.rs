@@ -3,19 +3,26 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use sectio_core::{Error, Registry, Result};
 
 use super::options::Jobs;
 use super::{Exit, print};
-use crate::{Plan, Problem, RunOptions, Status};
+use crate::run::slurm::{self, Resources};
+use crate::{Plan, Problem, RunOptions, Shard, Status};
 
 /// How many reasons of one kind are shown. The tables have them all.
 const REASONS_SHOWN: usize = 5;
 
-/// Run the experiment that a manifest describes
+const EXAMPLES: &str = "Examples:
+  sectio run quickstart.toml
+  sectio run grid.toml --dry-run
+  sectio run grid.toml --shard 1/4
+  sectio run grid.toml --executor slurm --resources slurm.toml";
+
+/// Run the experiment that a manifest describes, and any programs that it names
 #[derive(Args)]
-#[command(after_help = "Example:\n  sectio run experiments/quickstart.toml")]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Run {
     /// A TOML file that names the datasets and the grid
     manifest: PathBuf,
@@ -30,26 +37,55 @@ pub(super) struct Run {
     /// Check the manifest and show what would run, without running it
     #[arg(long)]
     dry_run: bool,
+    /// Run only part I of N of the tracks, counted from 1; `sectio report` merges the parts
+    #[arg(long, value_name = "I/N", conflicts_with = "executor")]
+    shard: Option<Shard>,
+    /// Where the work is done
+    #[arg(long, value_enum, default_value = "local")]
+    executor: Executor,
+    /// A TOML file with the shards, time, memory and partition to ask of Slurm
+    #[arg(long, value_name = "FILE")]
+    resources: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Executor {
+    /// In this process
+    Local,
+    /// In a job array, which this process follows and merges
+    Slurm,
 }
 
 impl Run {
     pub fn execute(self, registry: &Registry) -> Result<Exit> {
         let plan = Plan::from_file(&self.manifest, registry).map_err(Error::usage)?;
+        if self.resources.is_some() && self.executor != Executor::Slurm {
+            return Err(Error::usage("--resources goes with --executor slurm"));
+        }
+        let resources = self.resources.as_deref().map(Resources::from_file).transpose().map_err(Error::usage)?;
         if self.dry_run {
             return print(plan.to_string()).map(|()| Exit::Done);
         }
-        let options =
-            RunOptions { out: self.out, cache: self.cache, jobs: Some(self.jobs.count()), show_progress: true };
-        let outcome = plan.run(&options)?;
+        let (out, cache, jobs) = (self.out, self.cache, self.jobs.chosen());
+        let options = RunOptions { out, cache, jobs, show_progress: true, ..RunOptions::default() };
+        if let Some(shard) = self.shard {
+            let outcome = plan.run_shard(shard, &options)?;
+            list_problems(&outcome.problems);
+            eprintln!("shard {shard} has {} rows; to merge: sectio report {}", outcome.rows, outcome.out.display());
+            return Ok(Exit::failed_if(outcome.has_failure()));
+        }
+        let outcome = match self.executor {
+            Executor::Local => plan.run(&options)?,
+            Executor::Slurm => slurm::run(&plan, &self.manifest, &resources.unwrap_or_default(), &options)?,
+        };
         print(outcome.report.to_string())?;
         list_problems(&outcome.problems);
         eprintln!("{} rows in {}", outcome.rows, outcome.out.join("scores.csv").display());
-        let has_failure = outcome.problems.iter().any(|problem| problem.status == Status::Failed);
-        Ok(Exit::failed_if(has_failure || outcome.rows == 0 || outcome.report.failed))
+        Ok(Exit::failed_if(outcome.has_failure() || outcome.rows == 0 || outcome.report.failed))
     }
 }
 
-fn list_problems(problems: &[Problem]) {
+pub(super) fn list_problems(problems: &[Problem]) {
     let mut grouped: BTreeMap<Status, BTreeMap<&str, Vec<&Problem>>> = BTreeMap::new();
     for problem in problems {
         grouped.entry(problem.status).or_default().entry(&problem.reason).or_default().push(problem);
@@ -57,6 +93,9 @@ fn list_problems(problems: &[Problem]) {
     for (status, reasons) in grouped {
         let count: usize = reasons.values().map(Vec::len).sum();
         eprintln!("{count} {status}, listed in {}:", if status.lost_scores() { "failures.csv" } else { "notes.csv" });
+        let mut reasons = Vec::from_iter(reasons);
+        // What concerns the whole run, such as a missing shard, must not be cut off.
+        reasons.sort_by_key(|(_, same)| !same[0].track.is_empty());
         for (reason, same) in reasons.iter().take(REASONS_SHOWN) {
             let mut tracks: Vec<_> = same.iter().map(|problem| (&problem.dataset, &problem.track)).collect();
             tracks.dedup();

@@ -6,16 +6,13 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use sectio_algorithms::{REFERENCE, formnet};
-use sectio_core::{Choice, Error, Estimate, GridKind, Input, Registry, Result};
+use sectio_core::{Choice, Error, Estimate, GridKind, Registry, Result};
 use sectio_datasets::{EstimateFormat, NamedEstimate, estimate_to_text, estimates_to_jams};
 
-use super::options::{BeatsFile, Jobs, check_extension, check_not_input, has_extension, parse_choice};
+use super::options::{BeatsFile, Jobs, check_extension};
 use super::{Exit, print};
-use crate::files::write_atomic;
-use crate::{Analysed, Music, Pipeline, figures, sonify, workers};
-
-/// The most steps that the plotted similarity matrix has on a side.
-const PLOTTED_STEPS: usize = 600;
+use crate::files::{check_not_input, has_extension, write_atomic};
+use crate::{Analysed, Pipeline, plot, sonify, workers};
 
 const EXAMPLES: &str = "Examples:
   sectio segment song.mp3
@@ -31,13 +28,13 @@ pub(super) struct Segment {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Boundary method, as ID or ID:NAME=VALUE,... (see `sectio list`)
-    #[arg(long, value_name = "ID", default_value = formnet::ID, value_parser = parse_choice)]
+    #[arg(long, value_name = "ID", default_value = formnet::ID)]
     boundaries: Choice,
     /// Grouping method
-    #[arg(long, value_name = "ID", default_value = formnet::ID, value_parser = parse_choice)]
+    #[arg(long, value_name = "ID", default_value = formnet::ID)]
     grouping: Choice,
     /// Feature for the methods that read one, and for the plot [default: pcp]
-    #[arg(long, value_name = "ID", value_parser = parse_choice)]
+    #[arg(long, value_name = "ID")]
     feature: Option<Choice>,
     /// Time grid [default: the one that each method was designed for]
     #[arg(long, value_name = "frame|beat|bar")]
@@ -192,17 +189,4 @@ fn to_text(format: Format, title: &str, pipeline: &Pipeline, Analysed { estimate
             estimates_to_jams(title, estimate.sections.end(), &[NamedEstimate { name: "sectio", sandbox, estimate }])
         }
     }
-}
-
-fn plot(path: &Path, title: &str, music: &Music, pipeline: &Pipeline, analysed: &Analysed) -> Result<()> {
-    let sync = if analysed.grid == Some(GridKind::Frame) { GridKind::Frame } else { GridKind::Beat };
-    let input = Input::new(music, &pipeline.feature, sync, pipeline.seed)?;
-    let grid = input.grid();
-    let starts = grid.edges()[..grid.steps()].iter().step_by(grid.steps().div_ceil(PLOTTED_STEPS));
-    let edges: Vec<f64> = starts.copied().chain([grid.duration()]).collect();
-    let similarity = sectio_algorithms::self_similarity(input.frames()?.average(&edges).view());
-    figures::save(
-        &figures::Structure { title, similarity: similarity.view(), edges: &edges, estimate: &analysed.estimate },
-        path,
-    )
 }

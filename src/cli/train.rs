@@ -29,8 +29,13 @@ pub(super) struct Train {
 impl Train {
     pub fn execute(self, registry: &Registry) -> Result<Exit> {
         let training = Training::from_file(&self.manifest, registry).map_err(Error::usage)?;
-        let options =
-            RunOptions { out: self.out, cache: self.cache, jobs: Some(self.jobs.count()), show_progress: true };
+        let options = RunOptions {
+            out: self.out,
+            cache: self.cache,
+            jobs: Some(self.jobs.count()),
+            show_progress: true,
+            ..RunOptions::default()
+        };
         let mut has_failure = false;
         let trained = training.run(&options, |Problem { dataset, track, status, reason, .. }| {
             has_failure |= status == Status::Failed;

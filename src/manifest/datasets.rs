@@ -3,11 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use sectio_core::{Error, MediaKind, Result};
+use sectio_core::{MediaKind, Result};
 use sectio_datasets::{Dataset, Part, demo};
 
 use super::node::{Node, optional};
 use super::selection;
+use crate::files::scratch_folder;
 use crate::plan::{BeatSource, Origin, PlannedDataset, Selection};
 
 /// Opens every dataset and chooses its tracks.
@@ -80,7 +81,7 @@ fn read(node: Node) -> Result<PlannedDataset> {
 
 fn generate(builtin: Node) -> Result<Origin> {
     let write = builtin.one_of(&[("demo", |folder: &Path| demo::write(folder))])?;
-    let folder = tempfile::tempdir().map_err(|cause| Error::io(std::env::temp_dir(), cause))?;
+    let folder = scratch_folder()?;
     write(folder.path())?;
     Ok(Origin::Builtin(builtin.read()?, folder))
 }

@@ -1,7 +1,6 @@
 //! The `[grid]` of a manifest: every combination of its four axes.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use sectio_algorithms::NO_GROUPING;
 use sectio_core::{GridKind, Registry, Result};
@@ -12,12 +11,7 @@ use crate::Pipeline;
 use crate::plan::Cell;
 
 /// The cells, and the columns of the parameters that they sweep. `stored` are the datasets' own features.
-pub(super) fn read(
-    grid: Node,
-    registry: &Registry,
-    stored: &[&str],
-    seed: u64,
-) -> Result<(Vec<Arc<Cell>>, Vec<String>)> {
+pub(super) fn read(grid: Node, registry: &Registry, stored: &[&str], seed: u64) -> Result<(Vec<Cell>, Vec<String>)> {
     let [features, sync, boundaries, grouping] = grid.fields(["features", "sync", "boundaries", "grouping"])?;
     let features = Axis::new("feature", &registry.features).with_plain_ids(stored).read_or(features, "pcp")?;
     let boundaries = Axis::new("boundaries", &registry.boundaries).read(grid.require(boundaries, "boundaries")?)?;
@@ -49,7 +43,7 @@ pub(super) fn read(
                 let cell = cell(pipeline, feature, boundaries, grouping);
                 // Cells that differ only in what they ignore have the same name, and run once.
                 if names.insert(cell.name.clone()) {
-                    cells.push(Arc::new(cell));
+                    cells.push(cell);
                 }
             }
         }

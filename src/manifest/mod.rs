@@ -6,6 +6,8 @@ mod datasets;
 mod grid;
 mod network;
 mod node;
+mod outside;
+mod resources;
 mod training;
 
 use std::path::Path;
@@ -20,6 +22,8 @@ use crate::plan::{Evaluation, Plan, Selection};
 
 /// The version of the manifest format, which a manifest may state.
 const VERSION: u32 = 1;
+const KEYS: [&str; 10] =
+    ["version", "name", "seed", "time_limit", "datasets", "commands", "estimations", "grid", "evaluation", "analyses"];
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// Tracks × cells. The score table is held in memory.
 const MOST_ESTIMATES: usize = 20_000_000;
@@ -38,38 +42,54 @@ impl Plan {
     pub fn from_text(text: &str, folder: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
         read(text, folder.as_ref(), "experiment", registry)
     }
+
+    /// As [`from_text`](Self::from_text), for a manifest as data, such as a JSON object.
+    pub fn from_data(data: &impl serde::Serialize, folder: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
+        let text =
+            toml::to_string(data).map_err(|cause| Error::usage(format!("a manifest cannot hold this: {cause}")))?;
+        Self::from_text(&text, folder, registry).map_err(Error::without_line)
+    }
 }
 
 fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> Result<Plan> {
     let document = Document::parse(text, folder)?;
     let root = document.root();
-    let [version, name, seed, time_limit, datasets, grid, evaluation, analyses] =
-        root.fields(["version", "name", "seed", "time_limit", "datasets", "grid", "evaluation", "analyses"])?;
+    let [version, name, seed, time_limit, datasets, commands, estimations, grid, evaluation, analyses] =
+        root.fields(KEYS)?;
     check_version(version)?;
     let seed = optional(seed)?.unwrap_or(0);
     let grid = root.require(grid, "[grid]")?;
     let datasets = datasets::read_all(root.require(datasets, "[[datasets]]")?)?;
     let stored: Vec<&str> = datasets.iter().flat_map(|dataset| &dataset.stored_features).map(String::as_str).collect();
-    let (cells, swept) = grid::read(grid, registry, &stored, seed)?;
+    let (mut registry, time_limit) = (registry.clone(), time_limit.map_or(Ok(DEFAULT_TIME_LIMIT), seconds)?);
+    let commands = each(commands, |node| outside::command(node, folder, time_limit, &mut registry))?;
+    let estimations = each(estimations, |node| outside::estimations(node, &datasets, &mut registry))?;
+    let (cells, swept) = grid::read(grid, &registry, &stored, seed)?;
     let estimates = cells.len() * datasets.iter().map(|dataset| dataset.tracks.len()).sum::<usize>();
     if estimates > MOST_ESTIMATES {
         return Err(grid.error(format!(
             "tracks × cells is {estimates}, and the limit is {MOST_ESTIMATES}; use `limit` or sweep less"
         )));
     }
-    let analyses = analyses.map_or(Ok(Vec::new()), |list| list.items())?;
     Ok(Plan {
         name: name.map_or(Ok(default_name.to_owned()), self::name)?,
         seed,
         datasets,
+        commands,
+        estimations,
         cells,
         evaluation: read_evaluation(evaluation)?,
-        analyses: analyses.into_iter().map(|node| analyses::read(node, &swept)).collect::<Result<_>>()?,
+        analyses: each(analyses, |node| analyses::read(node, &swept))?,
         swept,
-        time_limit: time_limit.map_or(Ok(DEFAULT_TIME_LIMIT), seconds)?,
+        time_limit,
         manifest: None,
-        registry: registry.clone(),
+        registry,
     })
+}
+
+/// Reads the items of a list that may be left out.
+fn each<T>(list: Option<Node>, read: impl FnMut(Node) -> Result<T>) -> Result<Vec<T>> {
+    list.map_or(Ok(Vec::new()), |list| list.items()?.into_iter().map(read).collect())
 }
 
 fn check_version(version: Option<Node>) -> Result<()> {

@@ -66,15 +66,20 @@ impl<'a> Node<'a> {
         meaning.ok_or_else(|| self.blame(unknown_name(self.key, &word, words.iter().map(|(known, _)| *known))))
     }
 
-    /// A path, with `~` and `${VARIABLES}` expanded, relative to the manifest.
-    pub fn path(&self) -> Result<PathBuf> {
+    /// A text with `~` and `${VARIABLES}` expanded.
+    pub fn expanded(&self) -> Result<String> {
         let written: String = self.read()?;
         let home = || dirs::home_dir().map(|home| home.to_string_lossy().into_owned());
         // Only `${NAME}` is a variable: a folder may well be called `Ke$ha`.
         let variable = |name: &str| written.contains(&format!("${{{name}")).then(|| std::env::var(name)).transpose();
         let expanded = shellexpand::full_with_context(&written, home, variable)
             .map_err(|unset| self.error(format!("the variable `{}` is not set", unset.var_name)))?;
-        Ok(self.document.folder.join(&*expanded))
+        Ok(expanded.into_owned())
+    }
+
+    /// An [`expanded`](Self::expanded) path, relative to the manifest.
+    pub fn path(&self) -> Result<PathBuf> {
+        Ok(self.document.folder.join(self.expanded()?))
     }
 
     /// As [`path`](Self::path), made absolute.

@@ -44,11 +44,17 @@ pub fn matches(dataset: &str, track: &str, views: &[View], options: &Options) ->
     pairs.map(scored).collect()
 }
 
-pub fn to_csv<'a>(matches: impl IntoIterator<Item = &'a Match>) -> Vec<u8> {
+pub fn to_csv<'a>(matches: impl IntoIterator<Item = &'a Match>) -> String {
+    let mut header = CsvText::default();
+    header.row(KEY_COLUMNS.iter().chain(COLUMNS).copied(), &[]);
+    header.into_string() + &csv_rows(matches)
+}
+
+/// As [`to_csv`], without the header.
+pub fn csv_rows<'a>(matches: impl IntoIterator<Item = &'a Match>) -> String {
     let mut csv = CsvText::default();
-    csv.row(KEY_COLUMNS.iter().chain(COLUMNS).copied(), &[]);
     matches.into_iter().for_each(|Match { keys, scores }| csv.row(keys.iter().map(String::as_str), scores.values()));
-    csv.into_bytes()
+    csv.into_string()
 }
 
 /// A table of matches.

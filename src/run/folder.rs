@@ -12,8 +12,8 @@ use crate::files::{path_component, write_atomic};
 use crate::report::{agreement, references};
 
 /// Everything that a run writes lies under one of these names, or one of its report's.
-const RUN_NAMES: [&str; 6] =
-    ["scores.csv", "failures.csv", "notes.csv", "estimations", agreement::FILE, references::FILE];
+const RUN_NAMES: [&str; 7] =
+    ["scores.csv", "failures.csv", "notes.csv", "estimations", super::shard::FOLDER, agreement::FILE, references::FILE];
 const REPORT_NAMES: [&str; 4] = ["summary.csv", "stats", "figures", "report.html"];
 
 pub(super) struct Folder {
@@ -29,6 +29,8 @@ impl Folder {
         let refuse =
             |why: String| Err(Error::usage(format!("{why}; move it away or choose another --out")).in_file(&path));
         let (record, exists) = (Record::begun(plan), |name: &str| path.join(name).symlink_metadata().is_ok());
+        // Looked for first, since another shard may be starting: it writes its record before all else.
+        let in_the_way = RUN_NAMES.into_iter().chain(REPORT_NAMES).find(|name| exists(name));
         let earlier_files = if exists(record::FILE) {
             let earlier = Record::read(&path)?;
             let name = &earlier.manifest["name"];
@@ -38,7 +40,7 @@ impl Folder {
                 return refuse(format!("this folder holds another experiment, {name}{source}"));
             }
             earlier.files
-        } else if let Some(name) = RUN_NAMES.into_iter().chain(REPORT_NAMES).find(|name| exists(name)) {
+        } else if let Some(name) = in_the_way {
             return refuse(format!("this folder holds `{name}`, which sectio did not write"));
         } else {
             record.write(&path)?;
@@ -65,6 +67,20 @@ impl Folder {
         Ok((Self { path: path.to_owned(), earlier_files, files: Mutex::new(kept) }, record))
     }
 
+    /// Takes the folder into which shards wrote `files`. While some are missing, no earlier file is removed.
+    pub fn of_shards(path: &Path, mut files: BTreeSet<PathBuf>, is_complete: bool) -> Result<Self> {
+        let mut earlier_files = Record::read(path)?.files;
+        if !is_complete {
+            files.extend(earlier_files.extract_if(.., |file| file.starts_with("estimations")));
+        }
+        Ok(Self { path: path.to_owned(), earlier_files, files: Mutex::new(files) })
+    }
+
+    /// What has been written so far.
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -78,7 +94,7 @@ impl Folder {
 
     /// Removes what only the earlier run wrote, then records this one. `more_files` were written here by others.
     pub fn finish(self, mut record: Record, more_files: &[PathBuf]) -> Result<()> {
-        record.files = self.files.into_inner().unwrap_or_else(PoisonError::into_inner);
+        record.files = self.files();
         record.files.extend(more_files.iter().map(|file| file.strip_prefix(&self.path).unwrap_or(file).to_owned()));
         // The list comes from a file, so it is not trusted to stay inside the folder.
         let is_ours = |file: &&PathBuf| {

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sectio_core::{
-    Error, Fingerprint, Hierarchy, MediaKind, Piece, Registry, Repair, Repaired, Result, Rhythm, Score, Segmentation,
+    Error, ErrorKind, Fingerprint, Hierarchy, MediaKind, Piece, Registry, Repair, Repaired, Result, Rhythm, Score,
+    Segmentation,
 };
 use sectio_datasets::{Annotations, MsafFile, Track, check_length};
 use sectio_features::{Recording, midi};
@@ -21,6 +22,8 @@ pub(crate) struct TrackFiles<'a> {
     pub dataset: &'a PlannedDataset,
     pub track: &'a Track,
     pub cache: &'a Arc<Cache>,
+    /// Whether a reference alone will do, as it does for estimations that were made elsewhere.
+    pub may_lack_media: bool,
 }
 
 /// The music, and what it is scored against.
@@ -52,7 +55,11 @@ pub(crate) struct FileLog {
 impl FileLog {
     /// Of every file that holds the music. A reference is left out, since two pieces can have the same.
     pub fn fingerprints(&self) -> Vec<Fingerprint> {
-        self.hashes.iter().filter(|(role, _)| *role != "reference").map(|(_, key)| key.fingerprint()).collect()
+        self.hashes
+            .iter()
+            .filter(|(role, _)| *role != "reference" && !role.starts_with("estimations/"))
+            .map(|(_, key)| key.fingerprint())
+            .collect()
     }
 
     fn hash(&mut self, role: &str, path: &Path) -> Result<Key> {
@@ -65,7 +72,7 @@ impl FileLog {
         self.repairs.extend(repairs.iter().map(|repair| format!("{}, {repair}", path.display())));
     }
 
-    fn read<T>(&mut self, role: &str, path: &Path, read: impl FnOnce(&Path) -> Result<Repaired<T>>) -> Result<T> {
+    pub fn read<T>(&mut self, role: &str, path: &Path, read: impl FnOnce(&Path) -> Result<Repaired<T>>) -> Result<T> {
         let Repaired { value, repairs } = read(path)?;
         self.list(path, &repairs);
         self.hash(role, path)?;
@@ -86,8 +93,14 @@ impl TrackFiles<'_> {
         let span = inner_span(self.evaluation.edge_quarters, score.as_deref(), &rhythm.beats)?;
         let bars = rhythm.bars.clone();
 
-        let music = self.music(score, msaf, rhythm, log)?;
         let targets = annotations.map_or(Vec::new(), |annotations| self.targets(&annotations));
+        let longest = targets.iter().map(|target| target.sections.end()).reduce(f64::max);
+        let music = match (self.music(score, msaf, rhythm, log), longest) {
+            (Err(error), Some(duration)) if self.may_lack_media && error.kind() == ErrorKind::NotApplicable => {
+                Music::new(Media::Features, self.registry).with_stored_features(StoredFeatures::none_for(duration))
+            }
+            (music, _) => music?,
+        };
         let duration = music.duration()?;
         targets.iter().try_for_each(|target| check_length(&target.annotator, &target.sections, duration))?;
         Ok(Inputs { music: Arc::new(music), targets, bars, span })
@@ -129,6 +142,9 @@ impl TrackFiles<'_> {
         let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
         let stored = StoredFeatures::new(stored.clone(), msaf);
         let mut music = Music::new(media, self.registry).with_beats(beats).with_stored_features(stored);
+        if let Some(path) = audio.or(self.track.midi()?) {
+            music = music.with_file(path);
+        }
         let mut stem_keys = None;
         if let Some([drums, rest]) = audio.map(|_| self.track.stems()).transpose()?.flatten() {
             stem_keys = Some([log.hash("stems/drums", &drums)?, log.hash("stems/rest", &rest)?]);

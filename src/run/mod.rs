@@ -3,7 +3,11 @@
 mod again;
 mod folder;
 pub(crate) mod inputs;
+mod merge;
+mod publish;
 mod record;
+mod shard;
+pub(crate) mod slurm;
 mod tables;
 mod track;
 
@@ -13,16 +17,19 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use sectio_core::Result;
+use sectio_datasets::Track;
 
 pub(crate) use self::again::report_again;
 use self::folder::Folder;
+use self::publish::Results;
 use self::record::Record;
+pub use self::shard::Shard;
 pub(crate) use self::tables::KEY_COLUMNS;
 pub use self::tables::{Problem, Status};
-use self::track::{TrackResult, TrackRun};
-use crate::report::{self, Report, agreement, references};
-use crate::workers::Worker;
-use crate::{Cache, Plan, workers};
+use self::track::TrackRun;
+use crate::plan::PlannedDataset;
+use crate::report::Report;
+use crate::{Cache, Plan, Stop, workers};
 
 /// Where and how to run. None of it changes a score.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +42,18 @@ pub struct RunOptions {
     pub jobs: Option<usize>,
     /// Whether to draw a progress bar when standard error is a terminal.
     pub show_progress: bool,
+    /// Ends a run of a manifest early.
+    pub stop: Stop,
+}
+
+impl RunOptions {
+    pub(crate) fn job_count(&self) -> usize {
+        self.jobs.unwrap_or_else(workers::default_jobs).max(1)
+    }
+
+    pub(crate) fn open_cache(&self) -> Result<Arc<Cache>> {
+        Cache::open(&self.cache.clone().map_or_else(Cache::default_folder, Ok)?).map(Arc::new)
+    }
 }
 
 /// What a run did.
@@ -49,36 +68,35 @@ pub struct Outcome {
     pub report: Report,
 }
 
+impl Outcome {
+    /// Whether a cell failed, or a shard is missing.
+    pub fn has_failure(&self) -> bool {
+        self.problems.iter().any(|problem| problem.status == Status::Failed)
+    }
+}
+
 impl Plan {
     /// Runs the experiment and writes its results. A track that fails is one of the outcome's problems, not an error.
     pub fn run(&self, options: &RunOptions) -> Result<Outcome> {
-        let started = Instant::now();
-        let jobs = options.jobs.unwrap_or_else(workers::default_jobs);
-        let cache = Arc::new(Cache::open(&options.cache.clone().map_or_else(Cache::default_folder, Ok)?)?);
-        let folder = Folder::claim(self, options.out.as_deref())?;
+        let (folder, results) = self.run_tracks(&self.tracks(), options)?;
+        merge::discard(folder.path())?;
+        results.publish(folder, options.job_count())
+    }
 
-        let tracks = self.tracks();
+    /// Writes the tracks' estimations, and gives the rest of their results.
+    fn run_tracks(&self, tracks: &[(&PlannedDataset, &Track)], options: &RunOptions) -> Result<(Folder, Results)> {
+        let (started, cache, stop) = (Instant::now(), options.open_cache()?, &options.stop);
+        let folder = Folder::claim(self, options.out.as_deref())?;
         let progress = progress_bar(tracks.len(), "tracks", options.show_progress);
-        let results: Vec<TrackResult> = workers::map(&tracks, jobs, |&(dataset, track), worker| {
-            let result = TrackRun { plan: self, dataset, track, cache: &cache, folder: &folder }.run(worker);
+        let tracks = workers::map(tracks, options.job_count(), |&(dataset, track), worker| {
+            let result = TrackRun { plan: self, dataset, track, cache: &cache, folder: &folder, stop }.run(worker);
             progress.inc(1);
             result
         })?;
         progress.finish_and_clear();
-
-        let mut problems: Vec<Problem> = results.iter().flat_map(|result| result.problems.clone()).collect();
-        problems.extend(cache.write_failure().map(|cause| Problem::of_run(Status::Uncached, cause)));
-        folder.write("scores.csv", tables::scores(self, &results))?;
-        folder
-            .write("failures.csv", tables::problems(problems.iter().filter(|problem| problem.status.lost_scores())))?;
-        folder.write("notes.csv", tables::problems(problems.iter().filter(|problem| !problem.status.lost_scores())))?;
-        folder.write(agreement::FILE, agreement::to_csv(results.iter().flat_map(|result| &result.matches)))?;
-        folder.write(references::FILE, references::to_json(results.iter().flat_map(|result| &result.references)))?;
-        let experiment = Record::begun(self).experiment(folder.path())?;
-        let report = Worker::new(jobs.max(1))?.run(|| report::write(folder.path(), &experiment))?;
-        let out = folder.path().to_owned();
-        folder.finish(Record::finished(self, &results, jobs, started.elapsed()), &report.files)?;
-        Ok(Outcome { out, rows: results.iter().map(|result| result.rows).sum(), problems, report })
+        let problems = Vec::from_iter(cache.write_failure().map(|cause| Problem::of_run(Status::Uncached, cause)));
+        let (record, header, seconds) = (Record::begun(self), tables::header(self), started.elapsed().as_secs_f64());
+        Ok((folder, Results { record, header, tracks, problems, seconds }))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use sectio_core::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -67,12 +66,12 @@ impl Record {
         }
     }
 
-    pub fn finished(plan: &Plan, results: &[TrackResult], jobs: usize, elapsed: Duration) -> Self {
+    pub fn finished(self, results: &[TrackResult], jobs: usize, seconds: f64) -> Self {
         Self {
             finished: true,
-            timings: json!({ "seconds": elapsed.as_secs_f64(), "jobs": jobs }),
+            timings: json!({ "seconds": seconds, "jobs": jobs }),
             tracks: results.iter().map(|result| result.record.clone()).collect(),
-            ..Self::begun(plan)
+            ..self
         }
     }
 

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 
 use sectio_evaluation::COLUMNS;
+use serde::{Deserialize, Serialize};
 
-use super::track::TrackResult;
 use crate::Plan;
 use crate::csv_text::CsvText;
 
@@ -13,7 +13,8 @@ pub(crate) const KEY_COLUMNS: [&str; 9] =
     ["dataset", "track", "annotator", "level", "feature", "sync", "boundaries", "grouping", "cell"];
 
 /// What became of a track or a cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Status {
     /// Something went wrong, and there is no score.
     Failed,
@@ -50,7 +51,7 @@ impl Display for Status {
 }
 
 /// Something that the user should know about a run. A field is empty where it concerns all.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
     /// The dataset's name.
     pub dataset: String,
@@ -70,14 +71,12 @@ impl Problem {
     }
 }
 
-pub(super) fn scores(plan: &Plan, results: &[TrackResult]) -> Vec<u8> {
+/// The first line of `scores.csv`.
+pub(super) fn header(plan: &Plan) -> String {
     let mut header = CsvText::default();
     header
         .row(KEY_COLUMNS.into_iter().chain(plan.swept.iter().map(String::as_str)).chain(COLUMNS.iter().copied()), &[]);
-    let mut bytes = header.into_bytes();
-    bytes.reserve_exact(results.iter().map(|result| result.scores.len()).sum());
-    results.iter().for_each(|result| bytes.extend(&result.scores));
-    bytes
+    header.into_string()
 }
 
 pub(super) fn problems<'a>(problems: impl Iterator<Item = &'a Problem>) -> Vec<u8> {

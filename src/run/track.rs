@@ -1,5 +1,6 @@
 //! Takes one track through every cell.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use sectio_algorithms::REFERENCE;
 use sectio_core::{Error, ErrorKind, Fingerprint, GridKind, Result, Segmentation};
 use sectio_datasets::{NamedEstimate, Track, estimates_to_jams};
 use sectio_evaluation::{Options, Reference, Scores, score};
+use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
 use super::inputs::{FileLog, Inputs, Target, TrackFiles};
@@ -16,11 +18,12 @@ use super::record::TrackRecord;
 use super::tables::{Problem, Status};
 use crate::csv_text::CsvText;
 use crate::files::path_component;
+use crate::outside::{self, Found};
 use crate::plan::{Cell, PlannedDataset};
 use crate::report::agreement::{self, Match, View};
 use crate::report::references::SavedReference;
 use crate::workers::Worker;
-use crate::{Analysed, Cache, Plan};
+use crate::{Analysed, Cache, Pipeline, Plan, Stop};
 
 pub(super) struct TrackRun<'a> {
     pub plan: &'a Plan,
@@ -28,18 +31,22 @@ pub(super) struct TrackRun<'a> {
     pub track: &'a Track,
     pub cache: &'a Arc<Cache>,
     pub folder: &'a Folder,
+    pub stop: &'a Stop,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct TrackResult {
     /// Its part of `scores.csv`.
-    pub scores: Vec<u8>,
+    pub scores: String,
     pub rows: usize,
-    /// Its annotators against each other.
-    pub matches: Vec<Match>,
+    /// Its part of `agreement.csv`.
+    pub agreement: String,
     pub references: Vec<SavedReference>,
     pub problems: Vec<Problem>,
     pub record: TrackRecord,
 }
+
+type Estimations<'a> = BTreeMap<&'a str, Result<Arc<Found>>>;
 
 /// What one cell found.
 struct Finding<'a> {
@@ -50,16 +57,18 @@ struct Finding<'a> {
 }
 
 impl TrackRun<'_> {
-    /// Only a results folder that cannot be written is an error. All else becomes one of the track's problems.
+    /// Only a stop, or a results folder that cannot be written, is an error. All else becomes one of the track's problems.
     pub fn run(&self, worker: &mut Worker) -> Result<TrackResult> {
         let started = Instant::now();
         let (mut log, mut problems) = (FileLog::default(), Vec::new());
-        let Self { plan: Plan { registry, evaluation, .. }, dataset, track, cache, .. } = *self;
-        let files = TrackFiles { registry, evaluation, dataset, track, cache };
+        let Self { plan: Plan { registry, evaluation, estimations, .. }, dataset, track, cache, .. } = *self;
+        let files = TrackFiles { registry, evaluation, dataset, track, cache, may_lack_media: !estimations.is_empty() };
         let (mut matches, mut references) = (Vec::new(), Vec::new());
         let (scores, rows) = match worker.run(|| files.open(&mut log)) {
             Ok(inputs) => {
-                let findings = self.find_all(&inputs, worker, &mut problems);
+                let estimations = self.read_estimations(&mut log);
+                let findings = self.find_all(&inputs, &estimations, worker, &mut problems);
+                self.stop.check()?;
                 problems.extend(self.trained_on(&findings, &log.fingerprints()));
                 self.write_estimations(&findings)?;
                 matches = self.match_annotators(&inputs);
@@ -68,7 +77,7 @@ impl TrackRun<'_> {
             }
             Err(error) => {
                 problems.extend(self.plan.cells.iter().map(|cell| self.lost(cell, &error)));
-                (Vec::new(), 0)
+                (String::new(), 0)
             }
         };
         problems.extend(log.repairs.iter().map(|repair| self.problem("", Status::Repaired, repair)));
@@ -78,22 +87,34 @@ impl TrackRun<'_> {
             inputs: log.hashes.into_iter().map(|(role, hash)| (role, hash.to_string())).collect(),
             seconds: started.elapsed().as_secs_f64(),
         };
-        Ok(TrackResult { scores, rows, matches, references, problems, record })
+        Ok(TrackResult { scores, rows, agreement: agreement::csv_rows(&matches), references, problems, record })
+    }
+
+    /// What the folders of estimations hold for this track, by id.
+    fn read_estimations(&self, log: &mut FileLog) -> Estimations<'_> {
+        let mut read = |folder: &outside::Estimations| {
+            let file = folder.file(&self.dataset.name, &self.track.name)?;
+            let role = format!("estimations/{}", folder.id);
+            file.map(|file| log.read(&role, file, |file| folder.read(file)).map(Arc::new)).transpose()
+        };
+        self.plan.estimations.iter().filter_map(|folder| Some((&*folder.id, read(folder).transpose()?))).collect()
     }
 
     fn find_all<'a>(
         &'a self,
         inputs: &'a Inputs,
+        estimations: &Estimations,
         worker: &mut Worker,
         problems: &mut Vec<Problem>,
     ) -> Vec<Finding<'a>> {
         let mut findings = Vec::new();
-        for cell in &self.plan.cells {
+        for cell in self.plan.cells.iter().take_while(|_| !self.stop.is_requested()) {
             let is_given = cell.pipeline.boundaries.about.id == REFERENCE;
             let givens: Vec<Option<&Target>> =
                 if is_given { inputs.targets.iter().map(Some).collect() } else { vec![None] };
             let found = givens.into_iter().map(|given| {
-                let analysed = self.analyse(cell, inputs, given.map(|target| target.sections.clone()), worker)?;
+                let pipeline = with_estimations(cell.pipeline.clone(), estimations)?;
+                let analysed = self.analyse(pipeline, inputs, given.map(|target| target.sections.clone()), worker)?;
                 Ok(Finding { cell, given, analysed })
             });
             match found.collect::<Result<Vec<_>>>() {
@@ -116,15 +137,15 @@ impl TrackRun<'_> {
 
     fn analyse(
         &self,
-        cell: &Arc<Cell>,
+        pipeline: Pipeline,
         inputs: &Inputs,
         given: Option<Segmentation>,
         worker: &mut Worker,
     ) -> Result<Analysed> {
-        let (cell, music, limit) = (Arc::clone(cell), Arc::clone(&inputs.music), self.plan.time_limit);
-        let analysed = worker.run_for(limit, move || match given {
-            Some(sections) => cell.pipeline.analyse_within(&music, &sections),
-            None => cell.pipeline.analyse(&music),
+        let (music, limit) = (Arc::clone(&inputs.music), self.plan.time_limit_of(&pipeline));
+        let analysed = worker.run_for(limit, self.stop, move || match given {
+            Some(sections) => pipeline.analyse_within(&music, &sections),
+            None => pipeline.analyse(&music),
         });
         analysed.unwrap_or_else(|| {
             let error =
@@ -169,7 +190,7 @@ impl TrackRun<'_> {
     }
 
     /// The track's rows in sorted order, and their number.
-    fn score_all(&self, inputs: &Inputs, findings: &[Finding]) -> (Vec<u8>, usize) {
+    fn score_all(&self, inputs: &Inputs, findings: &[Finding]) -> (String, usize) {
         let mut rows: Vec<(Vec<&str>, Scores)> = Vec::new();
         for finding in findings {
             for target in finding.given.map_or(&inputs.targets[..], std::slice::from_ref) {
@@ -182,7 +203,7 @@ impl TrackRun<'_> {
         rows.sort_by(|(a, _), (b, _)| a.cmp(b));
         let mut table = CsvText::default();
         rows.iter().for_each(|(keys, scores)| table.row(keys.iter().copied(), scores.values()));
-        (table.into_bytes(), rows.len())
+        (table.into_string(), rows.len())
     }
 
     fn match_annotators(&self, inputs: &Inputs) -> Vec<Match> {
@@ -232,6 +253,16 @@ impl TrackRun<'_> {
         let (dataset, track) = (self.dataset.name.clone(), self.track.name.clone());
         Problem { dataset, track, cell: cell.to_owned(), status, reason: reason.to_string() }
     }
+}
+
+fn with_estimations(mut pipeline: Pipeline, estimations: &Estimations) -> Result<Pipeline> {
+    if let Some(found) = estimations.get(&*pipeline.boundaries.about.id) {
+        pipeline.boundaries.plugin = found.clone()?;
+    }
+    if let Some(found) = estimations.get(&*pipeline.grouping.about.id) {
+        pipeline.grouping.plugin = found.clone()?;
+    }
+    Ok(pipeline)
 }
 
 fn reference<'a>(inputs: &'a Inputs, target: &'a Target) -> Reference<'a> {

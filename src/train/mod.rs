@@ -5,7 +5,6 @@ pub(crate) mod olda;
 
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use sectio_core::{Error, ErrorKind, Fingerprint, Registry, Result, Segmentation, TrainingSet};
 use sectio_datasets::Track;
@@ -14,7 +13,7 @@ use crate::files::write_atomic;
 use crate::plan::{Evaluation, PlannedDataset};
 use crate::run::inputs::{FileLog, Inputs, TrackFiles};
 use crate::run::progress_bar;
-use crate::{Cache, Problem, RunOptions, Status, workers};
+use crate::{Problem, RunOptions, Status, workers};
 
 /// A training that is ready to run.
 pub struct Training {
@@ -102,17 +101,23 @@ impl Training {
         describe: impl Fn(&Inputs, &str, Role) -> Result<T> + Sync,
         mut report: impl FnMut(Problem),
     ) -> Result<Vec<Example<'_, T>>> {
-        let cache = Arc::new(Cache::open(&options.cache.clone().map_or_else(Cache::default_folder, Ok)?)?);
+        let cache = options.open_cache()?;
         let mut tracks = Vec::new();
         for dataset in &self.datasets {
             let roles = dataset.tracks.iter().zip(Role::of_tracks(dataset));
             tracks.extend(roles.filter_map(|(track, role)| Some((dataset, track, role?))));
         }
         let progress = progress_bar(tracks.len(), "tracks", options.show_progress);
-        let jobs = options.jobs.unwrap_or_else(workers::default_jobs);
+        let jobs = options.job_count();
         let results = workers::map(&tracks, jobs, |&(dataset, track, role), worker| {
-            let files =
-                TrackFiles { registry: &self.registry, evaluation: &self.evaluation, dataset, track, cache: &cache };
+            let files = TrackFiles {
+                registry: &self.registry,
+                evaluation: &self.evaluation,
+                dataset,
+                track,
+                cache: &cache,
+                may_lack_media: false,
+            };
             let mut log = FileLog::default();
             let example = worker.run(|| {
                 let inputs = files.open(&mut log)?;

@@ -13,7 +13,9 @@ mod write;
 use std::collections::HashSet;
 use std::path::Path;
 
-use sectio_core::{Error, Hierarchy, Repair, Repaired, Result, Rhythm, Segmentation};
+use sectio_core::{
+    Error, Estimate, Hierarchy, Repair, Repaired, Result, Rhythm, SectionName, Segmentation, unknown_name,
+};
 
 pub(crate) use self::jams::{json_error, legal_json};
 pub(crate) use self::shift::shifted;
@@ -79,7 +81,46 @@ impl AnnotatedLevel {
     }
 }
 
+impl Annotations {
+    /// The annotator with a name. `what` is the caller's word for one, such as `estimate`.
+    pub fn named(&self, what: &str, name: &str) -> Result<&Annotator> {
+        let found = self.annotators.iter().find(|annotator| annotator.name == name);
+        found.ok_or_else(|| unknown_name(what, name, self.annotators.iter().map(|annotator| annotator.name.as_str())))
+    }
+
+    /// The annotator with the name, or else the only one.
+    pub fn one(&self, what: &str, name: Option<&str>) -> Result<&Annotator> {
+        match (name, &self.annotators[..]) {
+            (Some(name), _) => self.named(what, name),
+            (None, [only]) => Ok(only),
+            (None, all) => {
+                let names: Vec<&str> = all.iter().map(|annotator| annotator.name.as_str()).collect();
+                Err(Error::usage(format!("there are {} here, so name the `{what}`: {}", all.len(), names.join(", "))))
+            }
+        }
+    }
+}
+
 impl Annotator {
+    /// The level with the name, or else the coarsest.
+    pub fn level(&self, name: Option<&str>) -> Result<&AnnotatedLevel> {
+        let Some(name) = name else { return Ok(&self.levels[0]) };
+        let found = self.levels.iter().find(|level| level.name == name);
+        found.ok_or_else(|| unknown_name("level", name, self.levels.iter().map(|level| level.name.as_str())))
+    }
+
+    /// One of its levels as a method's result. Names come from its functions, or else from the labels.
+    pub fn as_estimate(&self, level: &AnnotatedLevel) -> Estimate {
+        let sections = level.segments.clone();
+        let functions = self.functions.as_ref().unwrap_or(&sections);
+        let name_at =
+            |time| SectionName::of_label(&functions.labels()[functions.cuts().partition_point(|&cut| cut <= time)]);
+        let names: Vec<_> =
+            sections.segments().map(|segment| name_at(f64::midpoint(segment.start, segment.end))).collect();
+        let names = (self.functions.is_some() || names.iter().any(Option::is_some)).then_some(names);
+        Estimate { hierarchy: self.hierarchy(), names, ..sections.into() }
+    }
+
     /// The numbered levels, else the upper and the lower one; `None` unless there are two or more.
     pub fn hierarchy(&self) -> Option<Hierarchy> {
         [AnnotatedLevel::is_numbered, AnnotatedLevel::is_salami].into_iter().find_map(|belongs| {

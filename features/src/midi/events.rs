@@ -6,12 +6,15 @@
 use super::bars::Meter;
 use super::faults::{Fault, Faults};
 
+pub(super) const MARKER: u8 = 0x06;
+
 pub(super) enum Event<'a> {
     Channel(Message),
     /// Seconds per quarter note.
     Tempo(f64),
     Meter(Meter),
-    Marker(&'a [u8]),
+    /// Any text, lyric, marker or cue, with the byte that says which.
+    Text(&'a u8, &'a [u8]),
     Other,
 }
 
@@ -59,7 +62,7 @@ impl<'a> Events<'a> {
         let status = if *self.bytes.first()? < 0x80 { self.running_status? } else { self.take(1)?[0] };
         match status {
             0xFF => {
-                let kind = self.take(1)?[0];
+                let kind = &self.take(1)?[0];
                 let data = self.counted_bytes()?;
                 Some(self.meta(kind, data, faults))
             }
@@ -84,16 +87,18 @@ impl<'a> Events<'a> {
         Some(Message { port: self.port, channel: status & 0x0F, command, data: data.map(|byte| byte.min(127)) })
     }
 
-    fn meta(&mut self, kind: u8, data: &'a [u8], faults: &mut Faults) -> Event<'a> {
-        const MARKER: u8 = 0x06;
+    fn meta(&mut self, kind: &'a u8, data: &'a [u8], faults: &mut Faults) -> Event<'a> {
+        const TEXT: u8 = 0x01;
+        const LYRIC: u8 = 0x05;
+        const CUE: u8 = 0x07;
         const PORT: u8 = 0x21;
         const END_OF_TRACK: u8 = 0x2F;
         const TEMPO: u8 = 0x51;
         const METER: u8 = 0x58;
         const KEY: u8 = 0x59;
 
-        match (kind, data) {
-            (MARKER, text) => return Event::Marker(text),
+        match (*kind, data) {
+            (TEXT | LYRIC | MARKER | CUE, text) => return Event::Text(kind, text),
             (PORT, &[port]) => self.port = port,
             (END_OF_TRACK, _) => self.has_ended = true,
             (TEMPO, &[high, middle, low, ..]) if [high, middle, low] != [0; 3] => {

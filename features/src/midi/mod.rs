@@ -20,7 +20,7 @@ use self::events::{Event, Events};
 use self::faults::{Fault, Faults};
 use self::notes::Performance;
 pub(crate) use self::steps::{piano_roll, pitch_classes};
-pub use self::timeline::{markers, messages};
+pub use self::timeline::{markers, messages, without_text};
 
 /// The extensions of MIDI files, in lower case.
 pub const EXTENSIONS: &[&str] = &["mid", "midi", "kar", "rmi", "smf"];
@@ -115,7 +115,7 @@ impl Sequence {
                     Event::Tempo(seconds) => tempi.push((events.tick(), seconds)),
                     Event::Meter(meter) => meters.push((events.tick(), meter)),
                     Event::Channel(message) => performance.play(events.tick(), message),
-                    Event::Marker(_) | Event::Other => {}
+                    Event::Text(..) | Event::Other => {}
                 }
                 if event_count > MAX_EVENTS {
                     return Err(Error::over_limit(format!("a MIDI file may have {MAX_EVENTS} events at most")));

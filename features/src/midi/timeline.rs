@@ -2,13 +2,13 @@
 
 use sectio_core::Result;
 
-use super::events::{Event, Message};
+use super::events::{Event, MARKER, Message};
 use super::parse_watching;
 
 /// The text of each marker event with its time in seconds, in order.
 pub fn markers(bytes: &[u8]) -> Result<Vec<(f64, String)>> {
     timed(bytes, |event| match event {
-        Event::Marker(text) => Some(String::from_utf8_lossy(text).replace('\0', "")),
+        Event::Text(kind, text) if **kind == MARKER => Some(String::from_utf8_lossy(text).replace('\0', "")),
         _ => None,
     })
 }
@@ -19,6 +19,19 @@ pub fn messages(bytes: &[u8]) -> Result<Vec<(f64, [u8; 4])>> {
         Event::Channel(Message { port, channel, command, data }) => Some([port, command | channel, data[0], data[1]]),
         _ => None,
     })
+}
+
+/// The same file, in which each marker, lyric and text has become a sequencer's private event full of zeros.
+pub fn without_text(bytes: &[u8]) -> Result<Vec<u8>> {
+    const PRIVATE: u8 = 0x7F;
+    let (mut blanked, offset) = (bytes.to_vec(), |part: *const u8| part.addr() - bytes.as_ptr().addr());
+    parse_watching(bytes, |_, event| {
+        if let Event::Text(kind, text) = *event {
+            blanked[offset(kind)] = PRIVATE;
+            blanked[offset(text.as_ptr())..][..text.len()].fill(0);
+        }
+    })?;
+    Ok(blanked)
 }
 
 fn timed<T>(bytes: &[u8], pick: impl Fn(&Event) -> Option<T>) -> Result<Vec<(f64, T)>> {

@@ -1,0 +1,28 @@
+"""Music structure analysis: finds the sections of audio or MIDI, and compares the methods that do so."""
+
+from ._analysis import Features, features, segment
+from ._command import main
+from ._grid import run
+from ._msaf import process
+from ._native import VERSION as __version__
+from ._native import Error
+from ._plugins import boundary_method, feature, grouping_method
+from ._sections import InputWarning, Sections, evaluate, read
+
+__all__ = [
+    "Error",
+    "Features",
+    "InputWarning",
+    "Sections",
+    "__version__",
+    "boundary_method",
+    "evaluate",
+    "feature",
+    "features",
+    "grouping_method",
+    "main",
+    "process",
+    "read",
+    "run",
+    "segment",
+]

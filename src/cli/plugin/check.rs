@@ -1,0 +1,94 @@
+//! `sectio plugin check`
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+
+use clap::Args;
+use sectio_core::{About, Error, Registry, Result, unknown_name};
+
+use super::PYTHON_FILE;
+use crate::cli::{Exit, print};
+use crate::files::has_extension;
+use crate::{Plan, Program, conformance};
+
+const EXAMPLES: &str = "Examples:
+  sectio plugin check jump/
+  sectio plugin check mine.py
+  sectio plugin check grid.toml";
+
+/// Run the conformance suite: valid output, the same result twice, silence and very short input
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(in crate::cli) struct Check {
+    /// A plugin's folder, a Python file, a manifest with commands, or an id [default: what this program adds to sectio]
+    target: Option<String>,
+}
+
+impl Check {
+    pub fn execute(self, registry: &Registry) -> Result<Exit> {
+        let own = added(&crate::registry(), registry);
+        let path = Path::new(self.target.as_deref().unwrap_or("."));
+        match self.target.as_deref() {
+            None if !own.is_empty() => check(registry, &own),
+            Some(id) if abouts(registry).any(|about| about.id == id) => check(registry, &[id].into()),
+            _ if path.join("Cargo.toml").is_file() => {
+                delegate(Command::new("cargo").args(["run", "--release", "--"]).current_dir(path))
+            }
+            _ if path.join(PYTHON_FILE).is_file() => delegate(python()?.arg(path.join(PYTHON_FILE))),
+            _ if has_extension(path, "py") => delegate(python()?.arg(Path::new(".").join(path))),
+            _ if has_extension(path, "toml") => {
+                let plan = Plan::from_file(path, registry).map_err(Error::usage)?;
+                check(&plan.registry, &plan.commands.iter().map(|command| command.id.as_str()).collect())
+            }
+            Some(id) if !path.exists() => {
+                Err(unknown_name("plugin", id, abouts(registry).map(|about| about.id.as_str())))
+            }
+            _ => check(registry, &BTreeSet::new()),
+        }
+    }
+}
+
+fn abouts(registry: &Registry) -> impl Iterator<Item = &About> {
+    let features = registry.features.iter().map(|entry| entry.about());
+    features
+        .chain(registry.boundaries.iter().map(|entry| entry.about()))
+        .chain(registry.groupings.iter().map(|entry| entry.about()))
+}
+
+/// The ids of the plugins that are not among the built-in ones.
+fn added<'a>(built_in: &Registry, all: &'a Registry) -> BTreeSet<&'a str> {
+    abouts(all).filter(|about| abouts(built_in).all(|known| known != *about)).map(|about| about.id.as_str()).collect()
+}
+
+fn check(registry: &Registry, ids: &BTreeSet<&str>) -> Result<Exit> {
+    if ids.is_empty() {
+        return Err(Error::usage("there is no plugin to check here; `sectio plugin new` writes one"));
+    }
+    let mut has_failed = false;
+    for id in ids {
+        let failures = conformance::check(registry, Some(id));
+        has_failed |= !failures.is_empty();
+        print(if failures.is_empty() { format!("`{id}` conforms\n") } else { failures.join("\n") + "\n" })?;
+    }
+    Ok(Exit::failed_if(has_failed))
+}
+
+/// The interpreter that this runs in, if it does.
+fn python() -> Result<Command> {
+    Ok(match &Program::current()?.command[..] {
+        [interpreter, _, ..] => Command::new(interpreter),
+        _ => Command::new("python3"),
+    })
+}
+
+/// Has the program that holds the plugins check them.
+fn delegate(program: &mut Command) -> Result<Exit> {
+    /// Keeps a program without plugins of its own from starting itself for ever.
+    const MARK: &str = "SECTIO_PLUGIN_CHECK";
+    if std::env::var_os(MARK).is_some() {
+        return Err(Error::usage("this program adds no plugin to sectio"));
+    }
+    let status = program.args(["plugin", "check"]).env(MARK, "1").status();
+    Ok(Exit::failed_if(!status.map_err(|cause| Error::io(program.get_program(), cause))?.success()))
+}

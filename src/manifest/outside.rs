@@ -1,0 +1,89 @@
+//! The `[[commands]]` and `[[estimations]]` of a manifest.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use sectio_core::{Error, Parameters, Registry, Result, check_id, unknown_name};
+
+use super::node::{Node, optional};
+use super::seconds;
+use crate::outside::{Command, Estimations, PLACEHOLDERS, code_of, placeholders};
+use crate::plan::PlannedDataset;
+
+/// Reads a command, and adds it to the registry.
+pub(super) fn command(
+    node: Node,
+    folder: &Path,
+    default_limit: Duration,
+    registry: &mut Registry,
+) -> Result<Arc<Command>> {
+    let [id, words, parameters, depends, time_limit] =
+        node.fields(["id", "command", "parameters", "depends", "time_limit"])?;
+    let (id, list) = (new_id(node.require(id, "id")?, registry)?, node.require(words, "command")?);
+    if !list.is_list() {
+        return Err(list.error(r#"no shell reads `command`, so it is a list such as ["python", "mine.py", "{audio}"]"#));
+    }
+    let words: Vec<String> = list.items()?.iter().map(Node::expanded).collect::<Result<_>>()?;
+    let defaults = parameters.map_or(Ok(Parameters::new()), |table| defaults(table, &words))?;
+    let known = || PLACEHOLDERS.into_iter().chain(defaults.keys().map(String::as_str));
+    if let Some(name) =
+        words.iter().flat_map(|word| placeholders(word)).find(|name| known().all(|known| known != *name))
+    {
+        return Err(list.blame(unknown_name("placeholder", name, known())));
+    }
+
+    let folder = std::path::absolute(folder.join(".")).map_err(|cause| Error::io(folder, cause))?;
+    let program = which::which_in(&words[0], std::env::var_os("PATH"), &folder).map_err(|_| {
+        list.error(format!(
+            "`{}` is no program on the PATH, and no executable file; write `./NAME` for one here",
+            words[0]
+        ))
+    })?;
+    let depends: Option<Vec<PathBuf>> =
+        depends.map(|list| list.items()?.iter().map(Node::existing_path).collect()).transpose()?;
+    let code = code_of(&words, &program, &folder, depends.as_deref()).map_err(|error| list.blame(error))?;
+    let time_limit = time_limit.map_or(Ok(default_limit), seconds)?;
+    let command = Arc::new(Command { id, words, program, folder, defaults, time_limit, code });
+    if !["media", "audio", "midi", "features"].iter().any(|name| command.uses(name)) {
+        return Err(list.error("the command is given no music: add {audio}, {midi}, {media} or {features}"));
+    }
+    if command.uses("audio") && command.uses("midi") {
+        return Err(list.error("a track is analysed as {audio} or as {midi}, not both; {media} is either"));
+    }
+    command.register(registry);
+    Ok(command)
+}
+
+fn defaults(table: Node, words: &[String]) -> Result<Parameters> {
+    let default = |entry: &Node| match entry.key {
+        name if name == "id" || PLACEHOLDERS.contains(&name) => {
+            Err(entry.error(format!("a parameter cannot be called `{name}`")))
+        }
+        name if !words.iter().flat_map(|word| placeholders(word)).any(|used| used == name) => {
+            Err(entry.error(format!("the command has no {{{name}}}, so the parameter would have no effect")))
+        }
+        name if entry.is_list() => Err(entry.error(format!("`{name}` has one default; sweep it in [grid]"))),
+        name => Ok((name.to_owned(), entry.read()?)),
+    };
+    table.entries()?.iter().map(default).collect()
+}
+
+/// Reads a folder of estimations, and adds it to the registry.
+pub(super) fn estimations(node: Node, datasets: &[PlannedDataset], registry: &mut Registry) -> Result<Estimations> {
+    let [id, path, estimate] = node.fields(["id", "path", "estimate"])?;
+    let (id, path) = (new_id(node.require(id, "id")?, registry)?, node.require(path, "path")?);
+    let estimations = Estimations::open(id, path.existing_path()?, optional(estimate)?, datasets)
+        .map_err(|cause| path.error(cause))?;
+    estimations.register(registry);
+    Ok(estimations)
+}
+
+fn new_id(node: Node, registry: &Registry) -> Result<String> {
+    let id: String = node.read()?;
+    check_id(&id).map_err(|error| node.blame(error))?;
+    if registry.boundaries.get(&id).is_ok() || registry.groupings.get(&id).is_ok() {
+        return Err(node.error(format!("there is a method `{id}` already; choose another id")));
+    }
+    Ok(id)
+}

@@ -1,0 +1,66 @@
+//! Joins the shards in a results folder into the results of one run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use sectio_core::{Error, Result};
+
+use super::folder::Folder;
+use super::publish::Results;
+use super::shard::{FOLDER, Saved};
+use super::{Outcome, Problem, Shard, Status};
+
+/// The files of shards, from the oldest to the newest.
+fn saved_in(out: &Path) -> Vec<(Shard, PathBuf)> {
+    let files = std::fs::read_dir(out.join(FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut saved: Vec<_> = files.filter_map(|file| Some((Shard::of_file(&file)?, file))).collect();
+    saved.sort_by_cached_key(|(shard, file)| (file.metadata().and_then(|found| found.modified()).ok(), *shard));
+    saved
+}
+
+/// Removes the shards, so that they are never merged over later results.
+pub(super) fn discard(out: &Path) -> Result<()> {
+    saved_in(out).iter().try_for_each(|(_, file)| std::fs::remove_file(file).map_err(|cause| Error::io(file, cause)))
+}
+
+/// Merges the newest shard with those that belong to it, if there are any shards.
+pub(super) fn newest(out: &Path, jobs: usize) -> Result<Option<Outcome>> {
+    let saved = saved_in(out);
+    let Some((_, last)) = saved.last() else { return Ok(None) };
+    let readable = saved.iter().rev().find_map(|(shard, file)| Some((shard.count, Saved::read(file).ok()?.division)));
+    match readable {
+        Some((count, division)) => merge(out, &division, count, jobs).map(Some),
+        None => Saved::read(last).map(|_| None),
+    }
+}
+
+/// Each shard that is missing is one of the outcome's failures.
+pub(super) fn merge(out: &Path, division: &str, count: usize, jobs: usize) -> Result<Outcome> {
+    let (present, mut missing) = (BTreeSet::from_iter(saved_in(out).into_iter().map(|(shard, _)| shard)), Vec::new());
+    let (mut merged, mut tracks, mut files) = (None::<Results>, BTreeMap::new(), BTreeSet::new());
+    for shard in Shard::all(count) {
+        match present.contains(&shard).then(|| Saved::read(&shard.file(out))) {
+            Some(Ok(mut saved)) if saved.division == division => {
+                tracks.extend(saved.positions.into_iter().zip(saved.results.tracks.drain(..)));
+                files.extend(saved.files);
+                match &mut merged {
+                    Some(merged) => {
+                        merged.problems.extend(saved.results.problems);
+                        merged.seconds += saved.results.seconds;
+                    }
+                    None => merged = Some(saved.results),
+                }
+            }
+            Some(Ok(_)) => missing.push(format!("{shard} (its file is of another manifest, dataset or build)")),
+            Some(Err(cause)) => missing.push(format!("{shard} ({cause})")),
+            None => missing.push(shard.to_string()),
+        }
+    }
+    let mut merged = merged.ok_or_else(|| Error::failed("no shard has finished").in_file(out.join(FOLDER)))?;
+    merged.tracks = tracks.into_values().collect();
+    if !missing.is_empty() {
+        let reason = format!("the tables lack the tracks of the missing shards: {}", missing.join(", "));
+        merged.problems.push(Problem::of_run(Status::Failed, reason));
+    }
+    merged.publish(Folder::of_shards(out, files, missing.is_empty())?, jobs)
+}

@@ -1,0 +1,198 @@
+//! Runs a plan's shards as a Slurm job array, and merges them.
+//!
+//! A shard is done when its file is there. Exit codes are not asked for: a task also exits with 1 when one cell fails.
+
+mod client;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use sectio_core::{Error, Result};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use self::client::Task;
+use super::folder::Folder;
+use super::shard::{Division, FOLDER, MOST_SHARDS};
+use super::{Outcome, RunOptions, Shard, merge};
+use crate::cache::Key;
+use crate::files::write_atomic;
+use crate::{Plan, Program, Stop};
+
+const DEFAULT_SHARDS: usize = 16;
+/// How long the controller may fail to answer, as it does while it restarts.
+const LONGEST_SILENCE: Duration = Duration::from_secs(600);
+/// The command comes as arguments, so no path is ever read by a shell.
+const SCRIPT: &str = r#"#!/bin/sh
+count=$1
+shift
+exec "$@" --shard "$SLURM_ARRAY_TASK_ID/$count"
+"#;
+/// Options of `sbatch` that would keep sectio from following its jobs.
+pub(crate) const OWN_OPTIONS: [&str; 7] =
+    ["--array", "--job-name", "--cpus-per-task", "--chdir", "--clusters", "--wait", "--wrap"];
+
+/// What to ask of the cluster.
+#[derive(Default)]
+pub(crate) struct Resources {
+    pub shards: Option<usize>,
+    pub at_once: Option<usize>,
+    pub cpus: Option<usize>,
+    /// Further options of `sbatch`.
+    pub options: Vec<String>,
+}
+
+/// Submits the shards that are neither done nor queued, waits for all, and merges.
+pub(crate) fn run(plan: &Plan, manifest: &Path, resources: &Resources, options: &RunOptions) -> Result<Outcome> {
+    let (wanted, most) = (resources.shards.unwrap_or(DEFAULT_SHARDS).min(plan.tracks().len()), client::most_tasks()?);
+    if wanted > most {
+        eprintln!("note: this cluster allows {most} tasks in an array, so that is the number of shards");
+    }
+    let count = wanted.min(most).min(MOST_SHARDS);
+    let (division, folder) = (Division::new(plan, count)?, Folder::claim(plan, options.out.as_deref())?);
+    let out = folder.path();
+    let place = out.canonicalize().map_err(|cause| Error::io(out, cause))?;
+    let name = format!("sectio-{:.12}", Key::of(&(&division.key, place.to_string_lossy())).to_string());
+
+    let queued: BTreeSet<usize> = client::queued(&name)?.iter().map(|task| task.index).collect();
+    let is_missing = |&shard: &Shard| !queued.contains(&shard.number) && !division.is_done(shard, out);
+    let missing: Vec<Shard> = Shard::all(count).filter(is_missing).collect();
+    let job = Job { name: &name, manifest, out, count, resources, options };
+    let waited = until_interrupted(&options.stop, || job.submit(&missing).and_then(|()| job.wait()));
+    if options.stop.is_requested() {
+        client::cancel(&name)?;
+        return Err(Error::failed("interrupted, and the jobs are cancelled; the same command runs what is missing"));
+    }
+    waited?;
+    if Shard::all(count).any(|shard| !shard.file(out).exists()) {
+        eprintln!("some tasks left no results; their logs are in {}", out.join(FOLDER).display());
+    }
+    merge::merge(out, &division.key, count, options.job_count())
+}
+
+struct Job<'a> {
+    name: &'a str,
+    manifest: &'a Path,
+    out: &'a Path,
+    count: usize,
+    resources: &'a Resources,
+    options: &'a RunOptions,
+}
+
+impl Job<'_> {
+    fn submit(&self, shards: &[Shard]) -> Result<()> {
+        if shards.is_empty() {
+            return Ok(());
+        }
+        let (Resources { at_once, cpus, options, .. }, folder) = (self.resources, self.out.join(FOLDER));
+        let (script, cpus) = (folder.join("job.sh"), cpus.or(self.options.jobs).unwrap_or(1));
+        write_atomic(&script, SCRIPT)?;
+        let throttle = at_once.map(|most| format!("%{most}")).unwrap_or_default();
+        // Shards are written whole or not at all, so a task may be requeued at any moment.
+        let own = [
+            format!("--job-name={}", self.name),
+            format!("--array={}{throttle}", ranges(shards)),
+            format!("--cpus-per-task={cpus}"),
+            format!("--output={}/%a.log", log_pattern(&folder)?),
+        ];
+        let fixed = ["--ntasks=1", "--export=ALL", "--requeue", "--open-mode=append"];
+        let options = own.iter().map(String::as_str).chain(fixed).chain(options.iter().map(String::as_str));
+
+        let mut arguments: Vec<OsString> = options.map(OsString::from).collect();
+        arguments.extend([absolute(&script)?.into(), self.count.to_string().into()]);
+        arguments.extend(Program::current()?.command.iter().cloned());
+        arguments.extend(["run".into(), absolute(self.manifest)?.into(), "--jobs".into(), cpus.to_string().into()]);
+        for (option, path) in [("--out", Some(self.out)), ("--cache", self.options.cache.as_deref())] {
+            arguments.extend(path.map(absolute).transpose()?.into_iter().flat_map(|path| [option.into(), path.into()]));
+        }
+        // Or a task that dies would leave its earlier results to be taken for new ones.
+        for file in shards.iter().map(|shard| shard.file(self.out)).filter(|file| file.exists()) {
+            std::fs::remove_file(&file).map_err(|cause| Error::io(&file, cause))?;
+        }
+        let id = client::submit(arguments)?;
+        eprintln!("submitted job {id} with {} of {} shards: {}", shards.len(), self.count, ranges(shards));
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<()> {
+        let (started, mut answered, mut shown) = (Instant::now(), Instant::now(), String::new());
+        loop {
+            match client::queued(self.name) {
+                Ok(tasks) if tasks.is_empty() => return Ok(()),
+                Ok(tasks) => {
+                    answered = Instant::now();
+                    let progress = self.progress(&tasks);
+                    if progress != shown {
+                        eprintln!("{progress}");
+                    }
+                    shown = progress;
+                }
+                Err(error) if answered.elapsed() > LONGEST_SILENCE => return Err(error.context("the jobs go on, but")),
+                Err(_) => {}
+            }
+            // Ever less often, to spare the controller.
+            let next = Instant::now() + (started.elapsed() / 10).clamp(Duration::from_secs(1), Duration::from_secs(30));
+            while Instant::now() < next {
+                self.options.stop.check()?;
+                std::thread::sleep(Stop::PATIENCE);
+            }
+        }
+    }
+
+    fn progress(&self, tasks: &[Task]) -> String {
+        let jobs = Vec::from_iter(tasks.iter().map(|task| task.job.as_str()).collect::<BTreeSet<_>>()).join(", ");
+        let reasons: Vec<&str> = tasks.iter().filter_map(|task| task.waits_for.as_deref()).collect();
+        let why =
+            reasons.iter().find(|reason| **reason != "None").map(|reason| format!(" ({reason})")).unwrap_or_default();
+        let (ended, waiting) = (self.count.saturating_sub(tasks.len()), reasons.len());
+        format!(
+            "job {jobs}: {ended} of {} shards ended, {} running, {waiting} waiting{why}",
+            self.count,
+            tasks.len() - waiting
+        )
+    }
+}
+
+/// While the work lasts, Ctrl-C and `kill` request the stop. Before and after, they end the process.
+fn until_interrupted(stop: &Stop, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let is_over = Stop::default();
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, is_over.0.clone())
+            .and_then(|_| signal_hook::flag::register(signal, stop.0.clone()))
+            .map_err(|cause| Error::failed(format!("cannot watch for Ctrl-C: {cause}")))?;
+    }
+    let result = work();
+    is_over.request();
+    result
+}
+
+/// Such as `1-3,7`.
+fn ranges(shards: &[Shard]) -> String {
+    let range = |run: &[Shard]| match run {
+        [first, .., last] => format!("{}-{}", first.number, last.number),
+        _ => run[0].number.to_string(),
+    };
+    shards.chunk_by(|a, b| a.number + 1 == b.number).map(range).collect::<Vec<_>>().join(",")
+}
+
+/// A folder as `sbatch` must be told it, since it gives meanings to `%` and `\`.
+fn log_pattern(folder: &Path) -> Result<String> {
+    let text = absolute(folder)?.into_os_string().into_string().ok().filter(|text| !text.contains('\\'));
+    let refusal = || Error::usage("Slurm cannot keep logs under this name; choose another --out").in_file(folder);
+    Ok(text.ok_or_else(refusal)?.replace('%', "%%"))
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|cause| Error::io(path, cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbours_form_ranges() {
+        assert_eq!(ranges(&[1, 2, 3, 7, 9, 10].map(|number| Shard { number, count: 10 })), "1-3,7,9-10");
+    }
+}
