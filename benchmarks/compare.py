@@ -9,14 +9,29 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from timing import ONE_CORE, ROOT, SECTIO, Command, decoding, make_mp3, measure, output
+from timing import ONE_CORE, ROOT, SECTIO, Command, Cost, decoding, make_mp3, measure, output
 
 REPEATS = 5
 PEER_LIMIT_SECONDS = 45
+# Minutes. On 40 it needs 7 GB.
+LONGEST_FOR_MSAF = 10
 ANNOTATIONS = "data/spam/references/Isophonics_01 The Show Must Go On.jams"
 MSAF = "import sys, msaf; msaf.process(sys.argv[1], feature='pcp', boundaries_id='sf', labels_id='fmc2d', n_jobs=1)"
+MSAF_EXPERIMENT = """
+import sys, msaf
+for feature in ("pcp", "tonnetz", "mfcc", "cqt"):
+    for boundaries, labels in (("foote", None), ("sf", None), ("cnmf", None), ("gt", "fmc2d"), ("gt", "cnmf")):
+        msaf.process(sys.argv[1], feature=feature, boundaries_id=boundaries, labels_id=labels, n_jobs=1)
+"""
+EXPERIMENT = """datasets = [{ path = "set", annotators = "first" }]
+[grid]
+features = ["pcp", "tonnetz", "mfcc", "cqt"]
+boundaries = ["reference", "foote", "sf", "cnmf"]
+grouping = ["none", "fmc2d", "cnmf"]
+"""
 GRID = """[grid]
 features = ["pcp", "tonnetz"]
 boundaries = ["foote", "sf", "scluster", "cbm"]
@@ -42,9 +57,13 @@ def whole_process(mp3: Path, with_msaf: bool) -> None:
             copy.parent.mkdir(parents=True)
             output(["ffmpeg", "-v", "error", "-i", mp3, *cut, "-c", "copy", copy])
             costs["MSAF, one core"] = measure([*ONE_CORE, sys.executable, "-c", MSAF, copy], copy.parent)
-    print("| File to sections | Seconds | Against sectio on one core | Peak MB |\n|---|--:|--:|--:|")
+    print_costs("File to sections", costs)
+
+
+def print_costs(title: str, costs: dict[str, Cost]) -> None:
+    print(f"\n| {title} | Seconds | Against the first | Peak MB |\n|---|--:|--:|--:|")
     for name, cost in costs.items():
-        ratio = cost.seconds / costs["sectio, one core"].seconds
+        ratio = cost.seconds / next(iter(costs.values())).seconds
         print(f"| {name} | {cost.seconds:.3f} | {ratio:.2f}× | {cost.megabytes:.0f} |", flush=True)
 
 
@@ -59,13 +78,46 @@ def every_method(mp3: Path) -> None:
 
 
 def grids(shared: Path, folder: Path) -> None:
-    """Sixteen cells on POP909's MIDI, with both annotators."""
+    """Sixteen cells on POP909's MIDI, with both annotators. Past its 513 songs, copies differ by a trailing number."""
+    source = shared / "data" / "pop909"
+    songs = sorted((source / "midi").iterdir())
+    for part in ("midi", "references"):
+        (folder / "set" / part).mkdir(parents=True)
+    for number in range(5000):
+        song = songs[number % len(songs)]
+        (folder / f"set/midi/{number:04}.mid").write_bytes(song.read_bytes() + str(number).encode())
+        (folder / f"set/references/{number:04}.jams").symlink_to(source / "references" / f"{song.stem}.jams")
     print("\n### A grid\n\n| Tracks | Cache | Jobs | Seconds | Peak MB |\n|--:|---|--:|--:|--:|")
-    for tracks, cache, jobs in ((51, "cold", 2), (513, "cold", 2), (513, "warm", 2), (513, "cold", 1)):
-        dataset = f"[[datasets]]\npath = {json.dumps(str(shared / 'data' / 'pop909'))}\nlimit = {tracks}\n"
-        (folder / "grid.toml").write_text(dataset + GRID)
+    for tracks, cache, jobs in (
+        (10, "cold", 1),
+        (10, "cold", 2),
+        (5000, "cold", 1),
+        (5000, "cold", 2),
+        (5000, "warm", 2),
+    ):
+        (folder / "grid.toml").write_text(f"[[datasets]]\npath = 'set'\nlimit = {tracks}\n{GRID}")
         cost = measure([SECTIO, "run", "grid.toml", "--cache", f"cache-{tracks}-{jobs}", "--jobs", str(jobs)], folder)
         print(f"| {tracks} | {cache} | {jobs} | {cost.seconds:.2f} | {cost.megabytes:.0f} |", flush=True)
+
+
+def experiment(shared: Path, folder: Path) -> None:
+    """The feature experiment of Nieto and Bello (2016) on 25 rendered songs, cold. MSAF is spared the scoring."""
+    dataset = folder / "set"
+    font = ["--soundfont", "/usr/share/sounds/sf2/TimGM6mb.sf2"]
+    output([SECTIO, "dataset", "render", shared / "data/pop909", dataset, *font, "--split", "test", "--limit", "25"])
+    (folder / "features.toml").write_text(EXPERIMENT)
+    costs = {
+        "sectio": measure([*ONE_CORE, SECTIO, "run", "features.toml", "--cache", "cache"], folder),
+        "MSAF": measure([*ONE_CORE, sys.executable, "-c", MSAF_EXPERIMENT, dataset], folder),
+    }
+    print_costs("The feature experiment, one core", costs)
+
+
+def start_up(folder: Path) -> None:
+    print("\n| Start-up | ms |\n|---|--:|")
+    for argument in ("list", "--version"):
+        cost = min(measure([SECTIO, argument], folder) for _ in range(REPEATS))
+        print(f"| `sectio {argument}` | {cost.seconds * 1e3:.1f} |", flush=True)
 
 
 def stages(mp3: Path, annotations: Path, only: str) -> None:
@@ -93,38 +145,46 @@ def beside(peer: Command, our_seconds: float) -> str:
     return "none | " if seconds is None else f"{seconds * 1e3:,.1f} | {seconds / our_seconds:,.1f}×"
 
 
+def interfaces(shared: Path, folder: Path, lengths: list[float]) -> None:
+    # Only this table needs the Python package.
+    from interfaces import table
+
+    table(shared, folder, lengths)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
-    parser.add_argument("--minutes", type=float, nargs="+", default=[4], help="the lengths of the inputs")
-    parts = ["process", "methods", "stages", "interfaces", "grid"]
+    parser.add_argument("--minutes", type=float, nargs="+", default=[0.5, 4, 40], help="the lengths of the inputs")
+    parts = ["process", "methods", "stages", "interfaces", "grid", "experiment", "start"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the tables to make")
     parser.add_argument("--stage", default="", help="a part of the names of the stages to time")
-    parser.add_argument("--without-msaf", action="store_true", help="skip MSAF's whole process, which takes minutes")
     arguments = parser.parse_args()
     if not shutil.which("ffmpeg"):
         parser.error("ffmpeg is not installed")
     output(["cargo", "build", "--quiet", "--release"])
     shared = arguments.shared.resolve()
-    for minutes in arguments.minutes if {"process", "methods", "stages"} & set(arguments.only) else []:
-        print(f"\n### {minutes:g} minutes\n")
+    for_each_length: dict[str, Callable[[Path, float], None]] = {
+        "process": lambda mp3, minutes: whole_process(mp3, with_msaf=minutes <= LONGEST_FOR_MSAF),
+        "methods": lambda mp3, _: every_method(mp3),
+        "stages": lambda mp3, _: stages(mp3, shared / ANNOTATIONS, arguments.stage),
+    }
+    once: dict[str, Callable[[Path], None]] = {
+        "interfaces": lambda folder: interfaces(shared, folder, arguments.minutes),
+        "grid": lambda folder: grids(shared, folder),
+        "experiment": lambda folder: experiment(shared, folder),
+        "start": start_up,
+    }
+    chosen = [table for part, table in for_each_length.items() if part in arguments.only]
+    for minutes in arguments.minutes if chosen else []:
+        print(f"\n### {minutes:g} minutes")
         with tempfile.TemporaryDirectory() as scratch:
-            mp3 = Path(scratch) / "input.mp3"
-            make_mp3(shared, minutes, mp3)
-            if "process" in arguments.only:
-                whole_process(mp3, not arguments.without_msaf)
-            if "methods" in arguments.only:
-                every_method(mp3)
-            if "stages" in arguments.only:
-                stages(mp3, shared / ANNOTATIONS, arguments.stage)
-    if "interfaces" in arguments.only:
-        import interfaces
-
+            make_mp3(shared, minutes, mp3 := Path(scratch) / "input.mp3")
+            for table in chosen:
+                table(mp3, minutes)
+    for part in filter(once.__contains__, arguments.only):
         with tempfile.TemporaryDirectory() as scratch:
-            interfaces.table(shared, Path(scratch), arguments.minutes)
-    if "grid" in arguments.only:
-        with tempfile.TemporaryDirectory() as scratch:
-            grids(shared, Path(scratch))
+            once[part](Path(scratch))
 
 
 if __name__ == "__main__":

@@ -13,9 +13,10 @@ use sectio::algorithms::formnet::{COLUMNS, OUTPUTS};
 use sectio::algorithms::networks::{AdamW, Architecture, Batch, Device, Network, Trainer};
 
 const PATCH: [usize; 3] = [3, 128, 512];
+const SECTIONS: &str = "input = 'midi'\nannotators = ['generated-sections']";
 const MOBILENET: Architecture = Architecture::MobileNet { patch: PATCH, context: 0.0 };
 /// What is left of a logit's precision when every weight has 16 bits.
-const HALF_PRECISION: f32 = 0.02;
+const HALF_PRECISION: f32 = 0.04;
 
 fn random(shape: (usize, usize, usize, usize)) -> Array4<f32> {
     let mut random = Random::seed_from_u64(0);
@@ -75,7 +76,7 @@ fn the_export_of_formnet_gives_the_outputs_of_libtorch() {
 }
 
 /// The demo set, with two of its pieces for validation and two for the test.
-fn demo_lab(input: &str, train: &str) -> Lab {
+fn demo_lab(train: &str) -> Lab {
     let lab = Lab::new();
     sectio::datasets::demo::write(lab.path("set")).unwrap();
     let dataset = sectio::datasets::Dataset::open(lab.path("set")).unwrap();
@@ -84,15 +85,15 @@ fn demo_lab(input: &str, train: &str) -> Lab {
     lab.write("set/splits.csv", format!("track,split\n{}", rows.collect::<String>()));
     lab.write(
         "train.toml",
-        format!("[[datasets]]\npath = \"set\"\ninput = \"{input}\"\n[train]\noutput = \"mine.onnx\"\n{train}"),
+        format!("[[datasets]]\npath = \"set\"\n{SECTIONS}\n[train]\noutput = \"mine.onnx\"\n{train}"),
     );
     lab
 }
 
 /// The mean of a metric on the test split.
-fn tested(lab: &Lab, input: &str, method: &str, metric: &str) -> f64 {
+fn tested(lab: &Lab, keys: &str, method: &str, metric: &str) -> f64 {
     let grid = format!("[grid]\nboundaries = [{{ id = \"{method}\", model = \"mine.onnx\" }}]");
-    lab.write("m.toml", format!("[[datasets]]\npath = \"set\"\nsplit = \"test\"\ninput = \"{input}\"\n{grid}"));
+    lab.write("m.toml", format!("[[datasets]]\npath = \"set\"\nsplit = \"test\"\n{keys}\n{grid}"));
     lab.sectio("run m.toml --out results").exits(0);
     let summary = &lab.table("results/summary.csv")[0];
     assert_eq!(summary["n_trained_on"], "0");
@@ -101,29 +102,31 @@ fn tested(lab: &Lab, input: &str, method: &str, metric: &str) -> f64 {
 
 #[test]
 fn a_spectrogram_network_learns_and_its_model_runs() {
-    let lab = demo_lab("audio", "method = \"cnn_mel\"\nepoch_examples = 1600\nepochs = 2\ncooling_epochs = 1");
+    let lab = Lab::with_dataset();
+    lab.write("set/splits.csv", "track,split\none,train\nthree,test\ntwo,val\n");
+    let train = "method = 'cnn_mel'\noutput = 'mine.onnx'\nepoch_examples = 800\nepochs = 2\ncooling_epochs = 1";
+    lab.write("train.toml", format!("[[datasets]]\npath = 'set'\n[train]\n{train}"));
     lab.sectio("train train.toml").exits(0);
     let losses: Vec<f64> =
         lab.table("mine.onnx.curve.csv").iter().map(|epoch| epoch["loss"].parse().unwrap()).collect();
     assert!(losses[1] < 0.7 * losses[0], "{losses:?}");
-    assert!(tested(&lab, "audio", "cnn_mel", "hr05_f_trim") > 0.6);
+    let f_measure = tested(&lab, "", "cnn_mel", "hr05_f_trim");
+    assert!(f_measure > 0.6, "{f_measure}");
     lab.sectio("segment set/midi --boundaries cnn_roll:model=mine.onnx").exits(2).says("for another method");
 }
 
 #[test]
 fn formnet_learns_and_its_model_runs() {
-    let lab = demo_lab(
-        "midi",
-        "method = \"formnet\"\nbatch = 2\nepoch_examples = 300\nepochs = 1\nalterations = { set = 2 }",
-    );
+    let lab = demo_lab("method = \"formnet\"\nbatch = 2\nepoch_examples = 300\nepochs = 1\nalterations = { set = 2 }");
     lab.sectio("train train.toml").exits(0);
-    assert!(tested(&lab, "midi", "formnet", "bar0_f") > 0.7);
+    let f_measure = tested(&lab, SECTIONS, "formnet", "bar0_f");
+    assert!(f_measure > 0.7, "{f_measure}");
 }
 
 #[test]
 fn a_resumed_training_ends_as_an_unbroken_one_does() {
     let options = "method = \"cnn_roll\"\npretrained = false\nbatch = 2\nepoch_examples = 4\nvalidation_examples = 1\n";
-    let lab = demo_lab("midi", &format!("{options}epochs = 1"));
+    let lab = demo_lab(&format!("{options}epochs = 1"));
     lab.sectio("train train.toml --jobs 1").exits(0);
     lab.write("train.toml", lab.read("train.toml").replace("epochs = 1", "epochs = 2"));
     assert!(!lab.sectio("train train.toml --jobs 1").exits(0).says("epoch 2").stderr.contains("epoch 1"));

@@ -47,6 +47,8 @@ fn a_thousand_cells_are_capped_and_names_stay_text() {
     lab.sectio("report o").exits(0);
 
     assert_eq!(lab.table("o/stats/hr3_f-by-boundaries-pairs-of-boundaries.csv").len(), 190);
+    let pairs = lab.read("o/stats/hr3_f-by-boundaries-pairs-of-boundaries.md");
+    assert!(pairs.contains("a − b") && !pairs.contains("difference |"), "{pairs}");
     let page = lab.read("o/report.html");
     assert!(page.contains("Only 20 of the 1000 levels are shown") && !page.contains("is left out"));
     assert!(page.contains("&lt;b&gt;|0") && lab.read("o/stats/hardest.md").contains(r"\<b\>\|0"));

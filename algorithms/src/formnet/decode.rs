@@ -2,12 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::networks::sigmoid;
+
 /// No section is shorter, in steps, but for the first and the last.
 const SHORTEST: usize = 4;
 /// All longer sections are equally likely.
 const LONGEST: usize = 320;
 /// A place with lower log-odds is no boundary unless a number of sections demands it.
 const HOPELESS: f32 = -12.0;
+/// Without this floor, the likeliest place would be a boundary in any piece.
+const LEAST_CHANCE: f32 = 0.15;
 
 /// A place where a section may start.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +22,21 @@ pub struct Candidate {
     pub step: usize,
     /// The network's log-odds.
     pub logit: f32,
+}
+
+/// What every boundary gains, so that a piece of which the network is unsure is divided all the same.
+///
+/// The expected F-measure is highest if all that are likelier than half of it are taken.
+pub fn leniency(candidates: &[Candidate]) -> f32 {
+    let mut chances: Vec<f32> = candidates.iter().map(|candidate| sigmoid(candidate.logit)).collect();
+    chances.sort_unstable_by(|a, b| b.total_cmp(a));
+    let (expected, mut hits) = (chances.iter().sum::<f32>(), 0.0);
+    let f_measures = chances.iter().enumerate().map(|(before, chance)| {
+        hits += chance;
+        2.0 * hits / (before as f32 + 1.0 + expected)
+    });
+    let threshold = (f_measures.fold(0.0, f32::max) / 2.0).max(LEAST_CHANCE);
+    ((1.0 - threshold) / threshold).ln()
 }
 
 /// What is expected of sections before the music is heard.
@@ -184,6 +203,15 @@ mod tests {
         assert_eq!(steps(prior(0.3).decode(&places, -6.0)), [0; 0]);
         assert_eq!(steps(prior(0.0).decode_exactly(&places, 3)), [10, 66, 138]);
         assert_eq!(prior(0.0).decode_exactly(&places, 9).len(), 4);
+    }
+
+    #[test]
+    fn only_doubt_makes_for_leniency() {
+        let of = |logits: &[f32]| leniency(&candidates(&logits.iter().map(|&logit| (0, logit)).collect::<Vec<_>>()));
+        assert!(of(&[20.0, -20.0, 20.0]).abs() < 1e-3);
+        // Both of two even chances have an F of 2/3, so the threshold is 1/3.
+        assert!((of(&[0.0, 0.0]) - 2f32.ln()).abs() < 1e-6);
+        assert!(of(&[-4.0]) < 2.0 && of(&[]) < 2.0);
     }
 
     proptest! {

@@ -19,7 +19,7 @@ use sectio_core::{
 };
 use serde::{Deserialize, Serialize};
 
-pub use self::decode::{Candidate, Prior};
+pub use self::decode::{Candidate, Prior, leniency};
 pub use self::describe::{COLUMNS, Description, Roughness, given_features};
 pub use self::likeness::{Likeness, Pairs, TRAITS};
 use self::model::Model;
@@ -30,7 +30,7 @@ use crate::networks::sigmoid;
 /// The method's id.
 pub const ID: &str = "formnet";
 /// Phrases are what this much more grain finds, besides the sections.
-const PHRASE_GRAIN: f32 = 2.5;
+const PHRASE_GRAIN: f32 = 2.0;
 /// Log-odds that outweigh all others.
 const CERTAIN: f32 = 1e3;
 
@@ -114,15 +114,16 @@ impl BoundaryMethod for FormBoundaries {
             input.piece().known_bars()
         };
         let mut candidates = heard.as_ref().as_ref().map_or(Vec::new(), |heard| heard.reading().candidates(&bars));
+        let grain = self.grain + leniency(&candidates);
         let sections = match self.sections {
             Some(count) => prior.decode_exactly(&candidates, count - 1),
-            None => prior.decode(&candidates, self.grain),
+            None => prior.decode(&candidates, grain),
         };
         candidates
             .iter_mut()
             .filter(|candidate| sections.contains(candidate))
             .for_each(|candidate| candidate.logit = CERTAIN);
-        let phrases = prior.decode(&candidates, self.grain + PHRASE_GRAIN);
+        let phrases = prior.decode(&candidates, grain + PHRASE_GRAIN);
         let times = |found: &[Candidate]| found.iter().map(|candidate| candidate.time).collect::<Vec<_>>();
         Ok(Boundaries {
             cuts: times(&sections),
@@ -147,7 +148,7 @@ pub(crate) struct FormGroups {
 
 impl Default for FormGroups {
     fn default() -> Self {
-        Self { certainty: 0.4, weights: Weights::default() }
+        Self { certainty: 0.3, weights: Weights::default() }
     }
 }
 

@@ -17,7 +17,7 @@ pub const NAMES: usize = 2;
 /// Without bar lines, a candidate is the likeliest within so many steps.
 const PEAK_RADIUS: usize = 2;
 /// A section this near to an end of the piece, in seconds, would be a sliver.
-const LEAST_FROM_ENDS: f64 = 0.1;
+const LEAST_FROM_ENDS: f64 = 1.0;
 /// How much the other segments of its group have to say in a segment's name.
 const GROUP_SHARE: f32 = 0.5;
 

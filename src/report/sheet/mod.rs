@@ -120,9 +120,10 @@ impl<T> Builder<'_, T> {
             .detail(&format!("{key}_high"), |item| Some(interval(item)?.1))
     }
 
-    /// Gives the last column a heading other than its key.
+    /// Gives the last column for readers a heading other than its key.
     pub fn headed(mut self, heading: &str) -> Self {
-        self.last().heading = Some(heading.to_owned());
+        let last = self.columns.iter_mut().rev().find_map(|column| column.heading.as_mut());
+        heading.clone_into(last.expect("a column was added"));
         self
     }
 

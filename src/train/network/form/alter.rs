@@ -5,13 +5,15 @@ use sectio_algorithms::formnet::given_features;
 use sectio_core::{Features, GivenFeatures, MediaKind, Note, Piece, Registry, Result, Rhythm, Score};
 use sectio_features::Recording;
 
-use crate::{Media, Music};
+use crate::{Beats, Media, Music};
 
 const SAMPLE_RATE: u32 = 22_050;
 /// Sample rates that stand in simple ratios to [`SAMPLE_RATE`]. Each moves the pitch by about a whole number of semitones.
 const PLAYBACK_RATES: [u32; 8] = [17_500, 18_550, 19_600, 20_825, 23_345, 24_745, 26_250, 27_790];
 /// Delays without common factors, in samples.
 const ECHOES: [usize; 4] = [557, 829, 1109, 1523];
+/// How many performances of audio get beats that have gone [`astray`].
+const ASTRAY_SHARE: f64 = 0.35;
 
 /// The piece played faster or slower, and by what factor.
 pub(super) fn alter(piece: &dyn Piece, registry: &Registry, random: &mut impl Rng) -> Result<(Box<dyn Piece>, f64)> {
@@ -30,7 +32,26 @@ pub(super) fn alter(piece: &dyn Piece, registry: &Registry, random: &mut impl Rn
             return Ok((Box::new(GivenFeatures::new(frames, Rhythm::default())), speed));
         }
     };
-    Ok((Box::new(Music::new(media, registry)), speed))
+    let music = Music::new(media, registry);
+    if music.media() == MediaKind::Audio && random.gen_bool(ASTRAY_SHARE) {
+        let beats = astray(&music.beats()?, random);
+        return Ok((Box::new(music.with_beats(Beats::Given(Rhythm { beats, bars: Vec::new() }))), speed));
+    }
+    Ok((Box::new(music), speed))
+}
+
+/// Beats that drift against the music, as a tracker's do where players take their time.
+fn astray(beats: &[f64], random: &mut impl Rng) -> Vec<f64> {
+    let (most, mut drift) = (random.gen_range(0.02..0.12), 0.0f64);
+    let positions = std::iter::successors(Some(0.0f64), |position| {
+        drift = 0.8 * drift + random.gen_range(-most..most);
+        Some(position + drift.exp())
+    });
+    let time = |position: f64| {
+        let pair = beats.get(position as usize..position as usize + 2)?;
+        Some(pair[0] + position.fract() * (pair[1] - pair[0]))
+    };
+    positions.map_while(time).collect()
 }
 
 pub(super) fn sped_up(times: &[f64], speed: f64) -> Vec<f64> {

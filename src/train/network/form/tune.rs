@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, s};
 use rayon::prelude::*;
-use sectio_algorithms::formnet::{Candidate, DOWNBEAT, Likeness, Pairs, Prior, Reading, TRAITS, Tuning};
+use sectio_algorithms::formnet::{Candidate, DOWNBEAT, Likeness, Pairs, Prior, Reading, TRAITS, Tuning, leniency};
 use sectio_core::{Estimate, Groups, MediaKind, Result, SectionName, Segmentation};
 use sectio_evaluation::metrics::{Hits, hit_rate, hits};
 use sectio_evaluation::{Reference, Scores, score};
@@ -11,8 +11,8 @@ use super::Pool;
 use super::lesson::{Answer, Lesson};
 
 const REGULARITIES: [f32; 4] = [0.0, 0.1, 0.2, 0.4];
-const BIASES: [f32; 11] = [-1.0, -0.5, -0.25, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 2.5];
-const THRESHOLDS: [f32; 6] = [0.2, 0.3, 0.4, 0.5, 0.6, 0.7];
+const BIASES: [f32; 7] = [-0.5, -0.25, 0.0, 0.25, 0.5, 0.75, 1.0];
+const THRESHOLDS: [f32; 7] = [0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7];
 const BEAT_TOLERANCE_SECONDS: f64 = 0.07;
 /// Of each pool, no more pieces teach the likeness.
 const MOST_PAIRED: usize = 400;
@@ -84,7 +84,7 @@ impl<'a> Trial<'a> {
     }
 
     fn cuts(&self, prior: &Prior) -> Vec<f64> {
-        prior.decode(&self.candidates, 0.0).iter().map(|candidate| candidate.time).collect()
+        prior.decode(&self.candidates, leniency(&self.candidates)).iter().map(|candidate| candidate.time).collect()
     }
 
     /// The hits at 0.5 s and at 3 s together.
