@@ -68,7 +68,7 @@ pub use run::{Outcome, Problem, RunOptions, Shard, Status};
 pub use sonify::sonify;
 pub use stored::StoredFeatures;
 pub use train::{Trained, Training};
-pub use workers::{Stop, with_threads};
+pub use workers::{Stop, in_background, with_threads};
 
 /// Every built-in feature and method. Add your own to it.
 pub fn registry() -> Registry {

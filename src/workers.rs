@@ -1,7 +1,8 @@
 //! Spreads tracks over threads.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -25,6 +26,12 @@ impl Worker {
         self.pool.install(|| contain_panic(work))
     }
 
+    fn start<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Receiver<Result<T>> {
+        let (sender, receiver) = mpsc::channel();
+        self.pool.spawn(move || drop(sender.send(contain_panic(work))));
+        receiver
+    }
+
     /// As [`run`](Self::run), but gives `None` after `limit` or a stop. A thread cannot be ended, so it is left behind.
     pub fn run_for<T: Send + 'static>(
         &mut self,
@@ -32,8 +39,7 @@ impl Worker {
         stop: &Stop,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Option<Result<T>> {
-        let (started, (sender, receiver)) = (Instant::now(), mpsc::channel());
-        self.pool.spawn(move || drop(sender.send(contain_panic(work))));
+        let (started, receiver) = (Instant::now(), self.start(work));
         while started.elapsed() < limit && !stop.is_requested() {
             if let Ok(result) = receiver.recv_timeout(Stop::PATIENCE) {
                 return Some(result);
@@ -46,6 +52,14 @@ impl Worker {
 /// Does the work on so many threads, or on one for each core. A panic in it becomes an error.
 pub fn with_threads<T: Send>(jobs: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     Worker::new(jobs.unwrap_or_else(default_jobs))?.run(work)
+}
+
+/// As [`with_threads`], but returns at once. The result comes through the channel.
+pub fn in_background<T: Send + 'static>(
+    jobs: Option<usize>,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<Receiver<Result<T>>> {
+    Ok(Worker::new(jobs.unwrap_or_else(default_jobs))?.start(work))
 }
 
 /// Ends a run early, from another thread. Its clones are one switch.

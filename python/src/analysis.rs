@@ -51,30 +51,26 @@ impl Request {
         self.sync.as_deref().map(str::parse).transpose()
     }
 
-    /// Opens the music, and does the work with the threads that were asked for.
-    fn work<T: Send>(
+    /// Opens the music, and does the work.
+    fn work<T>(
         self,
         feature: &Choice,
         registry: &Registry,
-        work: impl FnOnce(&Music, &mut Notes) -> Result<T> + Send,
+        work: impl FnOnce(&Music, &mut Notes) -> Result<T>,
     ) -> Result<(T, Notes)> {
-        sectio::with_threads(self.jobs, || {
-            let mut notes = Notes::default();
-            let beats = match self.beats {
-                None => Beats::Found,
-                Some(GivenBeats::File(path)) => Beats::Given(notes.reading(&path, sectio::read_rhythm)?),
-                Some(GivenBeats::Times(times)) => {
-                    Beats::Given(Rhythm { beats: rising(times, "beats")?, bars: Vec::new() })
-                }
-            };
-            let music = match self.source {
-                Source::File(path) => notes.reading(&path, |path| Music::open(path, feature, registry))?,
-                Source::Samples(samples, rate) => {
-                    Music::new(Media::Audio(Recording::from_samples(samples, rate)?), registry)
-                }
-            };
-            Ok((work(&music.with_beats(beats), &mut notes)?, notes))
-        })
+        let mut notes = Notes::default();
+        let beats = match self.beats {
+            None => Beats::Found,
+            Some(GivenBeats::File(path)) => Beats::Given(notes.reading(&path, sectio::read_rhythm)?),
+            Some(GivenBeats::Times(times)) => Beats::Given(Rhythm { beats: rising(times, "beats")?, bars: Vec::new() }),
+        };
+        let music = match self.source {
+            Source::File(path) => notes.reading(&path, |path| Music::open(path, feature, registry))?,
+            Source::Samples(samples, rate) => {
+                Music::new(Media::Audio(Recording::from_samples(samples, rate)?), registry)
+            }
+        };
+        Ok((work(&music.with_beats(beats), &mut notes)?, notes))
     }
 }
 
@@ -95,7 +91,7 @@ pub fn segment(
     plot: Option<PathBuf>,
     sonify: Option<PathBuf>,
 ) -> PyResult<(Sections, Notes)> {
-    wait_for(py, None, move || {
+    wait_for(py, request.jobs, None, move || {
         let (method, given) = match boundaries {
             Boundaries::Method(method) => (choice(&method)?, None),
             Boundaries::Given(times) => (Choice::new(REFERENCE), Some(Segmentation::unlabelled(times)?)),
@@ -125,7 +121,7 @@ type Rows<'py> = (Bound<'py, PyArray2<f32>>, Bound<'py, PyArray1<f64>>);
 
 #[pyfunction]
 pub fn features(py: Python, request: Request) -> PyResult<(Rows, Notes)> {
-    let (rows, notes) = wait_for(py, None, move || {
+    let (rows, notes) = wait_for(py, request.jobs, None, move || {
         let (registry, sync) = (registry(), request.sync()?.unwrap_or(GridKind::Frame));
         let feature = registry.features.configure(&choice(&request.feature)?)?.choice;
         request.work(&feature, &registry, |music, notes| {

@@ -57,7 +57,7 @@ fn run(
 ) -> PyResult<usize> {
     let options = RunOptions { out: Some(out), cache, jobs, show_progress: true, ..RunOptions::default() };
     let stop = options.stop.clone();
-    waiting::wait_for(py, Some(&stop), move || {
+    waiting::wait_for(py, jobs, Some(&stop), move || {
         let plan = match file {
             Some(file) => Plan::from_file(file, &plugins::registry())?,
             None => {
