@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use ndarray::Array4;
+use ndarray::{Array3, Array4};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use sectio_core::{Boundaries, Error, Fingerprint, Input, ModelFile, Piece, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{CARD_VERSION, Card, View};
-use crate::networks::{Network, sigmoid, with_threads};
+use crate::networks::{MobileNet, Network, sigmoid, with_threads};
 
 /// The values of a batch. Larger batches would leave the processor's cache.
 const BATCH_VALUES: usize = 1 << 18;
@@ -39,6 +39,8 @@ pub(super) struct Shipped {
 struct Member {
     file: Option<ModelFile>,
     network: Network,
+    /// A quicker way to run it, if `sectio train` wrote it.
+    mobile: Option<MobileNet>,
     card: Card,
 }
 
@@ -95,12 +97,21 @@ impl Member {
         if !network.takes([1, channels, rows, columns]) {
             return Err(Error::malformed(format!("the model must take a batch of {channels} × {rows} × {columns}")));
         }
-        Ok(Self { file: file.cloned(), network, card })
+        Ok(Self { file: file.cloned(), network, mobile: MobileNet::load(onnx, shipped.onnx), card })
     }
 
     /// The log-odds that a section starts at each time.
     fn logits(&self, piece: &dyn Piece, times: &[f64]) -> Result<Vec<f32>> {
         let (picture, [channels, rows, columns]) = (self.card.view.picture(piece)?, self.card.view.patch());
+        if let Some(mobile) = &self.mobile {
+            let judge = |&time: &f64| {
+                let mut patch = Array3::zeros((rows, columns, channels));
+                picture.draw(picture.column_at(time), 0, patch.view_mut().permuted_axes([2, 0, 1]));
+                Some(mobile.logit(patch)).filter(|logit| logit.is_finite())
+            };
+            let logits: Option<_> = times.par_iter().map(judge).collect();
+            return logits.ok_or_else(|| Error::failed("the model gives a logit that is not finite"));
+        }
         let most = (BATCH_VALUES / (channels * rows * columns)).max(1);
         let batch = if self.network.takes([most, channels, rows, columns]) { most } else { 1 };
         let batches: Result<Vec<_>> = with_threads(|threads| {

@@ -2,7 +2,6 @@
 
 mod mobilenet;
 mod onnx;
-mod onnx_messages;
 mod ops;
 mod sequence;
 mod torch;

@@ -5,9 +5,9 @@ use prost::Message;
 use tch::Tensor;
 
 use super::Architecture;
-use super::onnx_messages::*;
 use super::ops::{Activation, Conv, NORM_EPSILON, Ops};
 use super::torch::Weights;
+use crate::networks::onnx_messages::*;
 use crate::networks::runner::CARD_KEY;
 
 const IR_VERSION: i64 = 8;

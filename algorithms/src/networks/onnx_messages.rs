@@ -44,7 +44,7 @@ pub struct Graph {
     pub output: Vec<ValueInfo>,
 }
 
-#[derive(Message)]
+#[derive(PartialEq, Message)]
 pub struct Node {
     #[prost(string, repeated, tag = "1")]
     pub input: Vec<String>,
@@ -56,20 +56,21 @@ pub struct Node {
     pub attribute: Vec<Attribute>,
 }
 
-#[derive(Message)]
+#[derive(PartialEq, Message)]
 pub struct Attribute {
     #[prost(string, tag = "1")]
-    name: String,
+    pub name: String,
     #[prost(float, optional, tag = "2")]
     f: Option<f32>,
     #[prost(int64, optional, tag = "3")]
     i: Option<i64>,
     #[prost(int64, repeated, packed = "false", tag = "8")]
-    integers: Vec<i64>,
+    pub integers: Vec<i64>,
     #[prost(int32, tag = "20")]
     kind: i32,
 }
 
+#[cfg(feature = "train")]
 impl Attribute {
     pub fn float(name: &str, value: f32) -> Self {
         Self { name: name.into(), f: Some(value), kind: 1, ..Self::default() }
