@@ -134,6 +134,16 @@ def overview(scores: dict[str, pd.DataFrame], methods: list[dict[str, Any]], sha
     print_table("Which method", cells)
 
 
+def recordings(shared: Path, work: Path) -> None:
+    """The only annotated recordings that there are."""
+    sets = [{"path": str(shared / "data" / name)} for name in ("sargon", "winterreise")]
+    scores = run(work, "recordings", sets, boundaries=["formnet", "cnn_mel", "olda", "sf", "foote"])
+    cells: dict[str, dict[str, str]] = {}
+    for (method, dataset), means in scores.groupby(["boundaries", "dataset"])[HIT_RATES].mean().iterrows():
+        cells.setdefault(method, {})[dataset] = pair(*means)
+    print_table("Recordings", cells)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
@@ -163,6 +173,7 @@ def main() -> None:
     notes = [{"path": name, "input": "midi"} for name in SETS]
     scores = {"MIDI": run(work, "notes", notes, boundaries=boundaries), "Rendered": rendered, "Billboard": billboard}
     overview(scores, [method for method in listing["boundaries"] if not method["is_control"]], shared, work)
+    recordings(shared, work)
     for name, source in SETS.items():
         print_table(f"Groups: rendered {source}", grouping_cells(rendered[rendered.dataset == name], references[name]))
     print_table("Groups: Billboard", grouping_cells(billboard, references["billboard"]))

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import ONE_CORE, ROOT, SECTIO, Command, Cost, decoding, make_mp3, measure, output
+from timing import CORES, ONE_CORE, ROOT, SECTIO, Command, Cost, decoding, make_mp3, measure, output
 
 REPEATS = 5
 PEER_LIMIT_SECONDS = 45
@@ -43,7 +43,7 @@ def whole_process(mp3: Path, with_msaf: bool) -> None:
     segment: Command = [SECTIO, "segment", mp3, "--feature", "pcp", "--boundaries", "sf", "--grouping", "fmc2d"]
     commands: dict[str, Command] = {
         "sectio, one core": [*ONE_CORE, *segment],
-        "sectio, two cores": ["taskset", "-c", "0,1", *segment],
+        "sectio, two cores": ["taskset", "-c", ",".join(map(str, CORES[:2])), *segment],
         "sectio's default, one core": [*ONE_CORE, SECTIO, "segment", mp3],
         "ffmpeg, decoding alone": [*ONE_CORE, *decoding(mp3, "-")],
     }

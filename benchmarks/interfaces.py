@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import ONE_CORE, SECTIO, Command, decoding, make_mp3, measure, output
+from timing import CORES, ONE_CORE, SECTIO, Command, decoding, make_mp3, measure, output
 
 import sectio
 
@@ -64,8 +64,7 @@ def table(shared: Path, folder: Path, lengths: list[float]) -> None:
                 calls[f"{name} samples"] = partial(function, np.fromfile(file.with_suffix(".f32"), "f4"), RATE, jobs=1)
 
     output(["cargo", "bench", "--quiet", "--bench", "calls", "--no-run"])
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {0})
+    os.sched_setaffinity(0, CORES[:1])
     rounds = [
         [
             json.loads(output(["cargo", "bench", "--quiet", "--bench", "calls", "--", reference, estimate, *files])),
@@ -75,7 +74,7 @@ def table(shared: Path, folder: Path, lengths: list[float]) -> None:
         ]
         for _ in range(ROUNDS)
     ]
-    os.sched_setaffinity(0, cores)
+    os.sched_setaffinity(0, CORES)
     print("\n| Work, ms | Rust | Python | Python / Rust | Command | ffmpeg, decoding |\n|---|--:|--:|--:|--:|--:|")
     for name in calls:
         rust, python, *others = (min(times.get(name, 0) for times in way) * 1e3 for way in zip(*rounds, strict=True))

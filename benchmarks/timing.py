@@ -9,7 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SECTIO = ROOT / "target" / "release" / "sectio"
-ONE_CORE = ("taskset", "-c", "0")
+CORES = sorted(os.sched_getaffinity(0))
+ONE_CORE = ("taskset", "-c", str(CORES[0]))
 
 Command = Sequence[str | Path]
 

@@ -33,9 +33,7 @@ def run(
         keys = columns[: columns.index("cell") + 1]
         types = dict.fromkeys(keys, str) | dict.fromkeys(_native.METRICS, float)
         blanks = {column: [""] for column in columns[len(keys) :]}
-        scores = pd.read_csv(
-            folder / "scores.csv", dtype=types, keep_default_na=False, na_values=blanks, float_precision="round_trip"
-        )
+        scores = pd.read_csv(folder / "scores.csv", dtype=types, keep_default_na=False, na_values=blanks)
         failures = pd.read_csv(folder / "failures.csv", dtype=str, keep_default_na=False)
     scores.attrs["failures"] = failures.to_dict("records")
     if failed or scores.empty:

@@ -101,7 +101,9 @@ def test_calls_from_two_threads_run_side_by_side(song):
     ],
 )
 def test_ctrl_c_ends_a_call(dataset, call):
-    script = "import sectio, time\n@sectio.boundary_method\ndef hang(times): print(flush=True); time.sleep(600)\n"
+    # A process that is started in the background ignores the signal, unless it asks for it.
+    script = "import sectio, signal, time\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += "@sectio.boundary_method\ndef hang(times): print(flush=True); time.sleep(600)\n"
     with subprocess.Popen([sys.executable, "-c", script + call], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
