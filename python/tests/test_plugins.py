@@ -111,3 +111,11 @@ def test_ctrl_c_ends_a_call(dataset, call):
             assert process.wait(60) == -signal.SIGINT
         finally:
             process.kill()
+
+
+def test_plugin_check_fails_a_file_that_breaks_the_rules(tmp_path, command):
+    file = tmp_path / "careless.py"
+    file.write_text("import sectio\n@sectio.boundary_method\ndef halves(duration): return [duration / 2]\n")
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        command("plugin", "check", file)
+    assert "`halves` by beat, on silence as audio: it found boundaries where nothing happens" in failure.value.stdout

@@ -35,8 +35,8 @@ impl Check {
             _ if path.join("Cargo.toml").is_file() => {
                 delegate(Command::new("cargo").args(["run", "--release", "--"]).current_dir(path))
             }
-            _ if path.join(PYTHON_FILE).is_file() => delegate(python()?.arg(path.join(PYTHON_FILE))),
-            _ if has_extension(path, "py") => delegate(python()?.arg(Path::new(".").join(path))),
+            _ if path.join(PYTHON_FILE).is_file() => delegate(&mut python(&path.join(PYTHON_FILE))?),
+            _ if has_extension(path, "py") => delegate(&mut python(path)?),
             _ if has_extension(path, "toml") => {
                 let plan = Plan::from_file(path, registry).map_err(Error::usage)?;
                 check(&plan.registry, &plan.commands.iter().map(|command| command.id.as_str()).collect())
@@ -74,12 +74,19 @@ fn check(registry: &Registry, ids: &BTreeSet<&str>) -> Result<Exit> {
     Ok(Exit::failed_if(has_failed))
 }
 
-/// The interpreter that this runs in, if it does.
-fn python() -> Result<Command> {
-    Ok(match &Program::current()?.command[..] {
+/// The command line with the plugins of a file, which need not call `sectio.main` itself.
+fn python(file: &Path) -> Result<Command> {
+    const IMPORTING: &str = "import importlib, pathlib, sys, sectio
+file = pathlib.Path(sys.argv[1])
+sys.path.insert(0, str(file.parent))
+importlib.import_module(file.stem)
+sectio.main(sys.argv[2:])";
+    let mut command = match &Program::current()?.command[..] {
         [interpreter, _, ..] => Command::new(interpreter),
         _ => Command::new("python3"),
-    })
+    };
+    command.args(["-c", IMPORTING]).arg(file.canonicalize().map_err(|cause| Error::usage(cause).in_file(file))?);
+    Ok(command)
 }
 
 /// Has the program that holds the plugins check them.

@@ -13,12 +13,12 @@ mod steps;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
-use sectio_core::{Features, GridKind, Input, MediaKind, Piece, Result, TimeGrid, nearest};
+use sectio_core::{Choice, Features, GridKind, Input, MediaKind, Piece, Result, TimeGrid, nearest};
 use serde::{Deserialize, Serialize};
 
 pub use self::given::given_features;
 use crate::steps::filters::{mean_along_time, median};
-use crate::steps::rows::{is_one_section, unit_length};
+use crate::steps::rows::{is_constant, is_one_section, unit_length};
 
 /// The repeats of a step from which the network takes advice.
 pub(crate) const LINKS: usize = 3;
@@ -69,6 +69,10 @@ impl Description {
     /// `None` for music that is too short or too even to have sections.
     pub fn of(input: &Input, roughness: Option<Roughness>) -> Result<Option<Self>> {
         let (piece, edges) = (input.piece(), steps::edges(input.piece(), input.grid().kind())?);
+        // The views of silence are rounding errors around zero, which would pass for change.
+        if piece.media() == MediaKind::Audio && is_constant(piece.frames(&Choice::new("log_mel"))?.values()) {
+            return Ok(None);
+        }
         Ok(Self::from_views(piece.media(), input.grid(), Views::of(piece, &edges)?, edges, roughness))
     }
 
