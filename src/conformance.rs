@@ -71,7 +71,7 @@ pub fn check(registry: &Registry, id: Option<&str>) -> Vec<String> {
     failures
 }
 
-fn abouts<T: ?Sized + 'static>(catalogue: &Catalogue<T>) -> impl Iterator<Item = &About> {
+pub(crate) fn abouts<T: ?Sized + 'static>(catalogue: &Catalogue<T>) -> impl Iterator<Item = &About> {
     catalogue.iter().map(|entry| entry.about())
 }
 

@@ -3,11 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use sectio_core::{Error, Result};
-pub(crate) use sectio_datasets::write_atomic;
-
-pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
+pub(crate) use sectio_datasets::{has_extension, write_atomic};
 
 /// Refuses an output that would replace one of the inputs.
 pub fn check_not_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {

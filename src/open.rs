@@ -26,7 +26,7 @@ impl Media {
 impl Music {
     /// An audio or MIDI file, or an `.npz` file that holds the rows of `feature`. Audio is decoded.
     pub fn open(path: &Path, feature: &Choice, registry: &Registry) -> Result<Repaired<Self>> {
-        if has_extension(path, "npz") {
+        if has_extension(path, &["npz"]) {
             let stored = StoredFeatures::new(BTreeMap::from([(feature.id.clone(), path.to_owned())]), None);
             let value = Self::new(Media::Features, registry).with_stored_features(stored);
             return Ok(Repaired { value, repairs: Vec::new() });
@@ -51,6 +51,6 @@ pub fn read_rhythm(path: &Path) -> Result<Repaired<Rhythm>> {
 fn is_midi(path: &Path) -> Result<bool> {
     let mut start = Vec::new();
     File::open(path).and_then(|file| file.take(12).read_to_end(&mut start)).map_err(|cause| Error::io(path, cause))?;
-    let is_named_so = midi::EXTENSIONS.iter().any(|extension| has_extension(path, extension));
+    let is_named_so = has_extension(path, midi::EXTENSIONS);
     Ok(start.starts_with(b"MThd") || start.ends_with(b"RMID") || is_named_so)
 }

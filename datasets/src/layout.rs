@@ -208,6 +208,7 @@ pub(crate) fn is_visible(name: &OsStr) -> bool {
     !matches!(name.as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..])
 }
 
-pub(crate) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+/// Whether a file has one of the extensions, in any case.
+pub fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     file.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }

@@ -25,7 +25,7 @@ pub use annotations::{
 };
 pub use credit::Credit;
 pub use files::write_atomic;
-pub use layout::{Dataset, REFERENCE_EXTENSIONS, Track};
+pub use layout::{Dataset, REFERENCE_EXTENSIONS, Track, has_extension};
 pub use midi_reader::MidiReader;
 pub use msaf::{MsafFeatures, MsafFile};
 pub use npz::{read_features, write_npz};

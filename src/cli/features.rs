@@ -8,9 +8,8 @@ use sectio_datasets::write_npz;
 
 use super::Exit;
 use super::options::{BeatsFile, Jobs, check_extension};
-use crate::extract;
 use crate::files::{check_not_input, write_atomic};
-use crate::workers::Worker;
+use crate::{extract, with_threads};
 
 /// Compute a feature of an audio or MIDI file
 #[derive(Args)]
@@ -38,8 +37,9 @@ impl Features {
         let feature = registry.features.configure(&self.feature)?.choice;
         check_extension("-o", &self.output, &["npz"])?;
         check_not_input(&self.output, [&self.file])?;
-        let archive = Worker::new(self.jobs.count())?
-            .run(|| self.archive(&self.beats.open(&self.file, &feature, registry)?, &feature));
+        let archive = with_threads(self.jobs.chosen(), || {
+            self.archive(&self.beats.open(&self.file, &feature, registry)?, &feature)
+        });
         write_atomic(&self.output, archive.map_err(|error| error.in_file(&self.file))?)?;
         Ok(Exit::Done)
     }

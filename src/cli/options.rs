@@ -48,7 +48,7 @@ impl BeatsFile {
 
 /// Refuses an output that has none of the extensions.
 pub(super) fn check_extension(option: &str, output: &Path, extensions: &[&str]) -> Result<()> {
-    if extensions.iter().any(|extension| has_extension(output, extension)) {
+    if has_extension(output, extensions) {
         return Ok(());
     }
     Err(Error::usage(format!("{option} needs a file that ends in .{}", extensions.join(" or ."))).in_file(output))

@@ -155,7 +155,7 @@ impl Segment {
         }
         let formats = Format::value_variants();
         check_extension("-o", output, &formats.iter().map(|format| format.extension()).collect::<Vec<_>>())?;
-        let format = formats.iter().find(|format| has_extension(output, format.extension()));
+        let format = formats.iter().find(|format| has_extension(output, &[format.extension()]));
         Ok((output.to_owned(), *format.unwrap_or(&self.format)))
     }
 

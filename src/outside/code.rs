@@ -38,7 +38,7 @@ pub(crate) fn code_of(words: &[String], program: &Path, folder: &Path, listed: O
 }
 
 fn is_script(file: &Path) -> bool {
-    SCRIPT_EXTENSIONS.iter().any(|extension| has_extension(file, extension))
+    has_extension(file, &SCRIPT_EXTENSIONS)
 }
 
 fn visible_files(walk: WalkDir) -> Result<Vec<PathBuf>> {

@@ -115,16 +115,16 @@ impl Call {
         let (Command { words, program, folder, time_limit, .. }, scratch) = (&*self.command, scratch_folder()?);
         let [output, printed, errors] = ["sections", "stdout", "stderr"].map(|name| scratch.path().join(name));
         let fill = |word: &String| {
-            placeholders(word)
-                .try_fold((String::new(), word.as_str()), |(filled, rest), name| {
-                    let (before, rest) = rest.split_once(&format!("{{{name}}}")).expect("it was found there");
-                    let value = match name {
-                        "output" => output.to_string_lossy().into_owned(),
-                        _ => self.value(name, input, boundaries, scratch.path())?,
-                    };
-                    Ok((filled + before + &value, rest))
-                })
-                .map(|(filled, rest)| filled + rest)
+            let (mut filled, mut rest) = (String::new(), word.as_str());
+            for name in placeholders(word) {
+                let (before, after) = rest.split_once(&format!("{{{name}}}")).expect("it was found there");
+                let value = match name {
+                    "output" => output.to_string_lossy().into_owned(),
+                    _ => self.value(name, input, boundaries, scratch.path())?,
+                };
+                (filled, rest) = (filled + before + &value, after);
+            }
+            Ok(filled + rest)
         };
         let arguments: Vec<String> = words[1..].iter().map(fill).collect::<Result<_>>()?;
         process::run(

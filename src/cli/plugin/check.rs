@@ -9,8 +9,9 @@ use sectio_core::{About, Error, Registry, Result, unknown_name};
 
 use super::PYTHON_FILE;
 use crate::cli::{Exit, print};
+use crate::conformance::{self, abouts};
 use crate::files::has_extension;
-use crate::{Plan, Program, conformance};
+use crate::{Plan, Program};
 
 const EXAMPLES: &str = "Examples:
   sectio plugin check jump/
@@ -31,34 +32,31 @@ impl Check {
         let path = Path::new(self.target.as_deref().unwrap_or("."));
         match self.target.as_deref() {
             None if !own.is_empty() => check(registry, &own),
-            Some(id) if abouts(registry).any(|about| about.id == id) => check(registry, &[id].into()),
+            Some(id) if plugins(registry).any(|about| about.id == id) => check(registry, &[id].into()),
             _ if path.join("Cargo.toml").is_file() => {
                 delegate(Command::new("cargo").args(["run", "--release", "--"]).current_dir(path))
             }
             _ if path.join(PYTHON_FILE).is_file() => delegate(&mut python(&path.join(PYTHON_FILE))?),
-            _ if has_extension(path, "py") => delegate(&mut python(path)?),
-            _ if has_extension(path, "toml") => {
+            _ if has_extension(path, &["py"]) => delegate(&mut python(path)?),
+            _ if has_extension(path, &["toml"]) => {
                 let plan = Plan::from_file(path, registry).map_err(Error::usage)?;
                 check(&plan.registry, &plan.commands.iter().map(|command| command.id.as_str()).collect())
             }
             Some(id) if !path.exists() => {
-                Err(unknown_name("plugin", id, abouts(registry).map(|about| about.id.as_str())))
+                Err(unknown_name("plugin", id, plugins(registry).map(|about| about.id.as_str())))
             }
             _ => check(registry, &BTreeSet::new()),
         }
     }
 }
 
-fn abouts(registry: &Registry) -> impl Iterator<Item = &About> {
-    let features = registry.features.iter().map(|entry| entry.about());
-    features
-        .chain(registry.boundaries.iter().map(|entry| entry.about()))
-        .chain(registry.groupings.iter().map(|entry| entry.about()))
+fn plugins(registry: &Registry) -> impl Iterator<Item = &About> {
+    abouts(&registry.features).chain(abouts(&registry.boundaries)).chain(abouts(&registry.groupings))
 }
 
 /// The ids of the plugins that are not among the built-in ones.
 fn added<'a>(built_in: &Registry, all: &'a Registry) -> BTreeSet<&'a str> {
-    abouts(all).filter(|about| abouts(built_in).all(|known| known != *about)).map(|about| about.id.as_str()).collect()
+    plugins(all).filter(|about| plugins(built_in).all(|known| known != *about)).map(|about| about.id.as_str()).collect()
 }
 
 fn check(registry: &Registry, ids: &BTreeSet<&str>) -> Result<Exit> {

@@ -13,8 +13,7 @@ use super::{Options, Subject};
 use crate::cache::Key;
 use crate::stages::contain_panic;
 use crate::train::{Example, Role, Training, check_replaceable};
-use crate::workers::{Worker, default_jobs};
-use crate::{Problem, RunOptions};
+use crate::{Problem, RunOptions, with_threads};
 
 impl Training {
     /// Trains a network into `output`, and gives a summary.
@@ -46,8 +45,7 @@ impl Training {
                 let describe =
                     |inputs: &_, dataset: &_, role| Lessons::of(inputs, dataset, role, form, self.seed, &self.registry);
                 let examples = self.examples(run, describe, report)?;
-                let mut course = Worker::new(run.jobs.unwrap_or_else(default_jobs))?
-                    .run(|| Pieces::new(&examples, options, self.seed))?;
+                let mut course = with_threads(run.jobs, || Pieces::new(&examples, options, self.seed))?;
                 self.follow(&mut course, Architecture::Sequence, &examples, options, output, run)
             }
         }
@@ -68,7 +66,7 @@ impl Training {
         let data: Vec<Key> = examples.iter().map(describe).collect();
         let recipe = Key::of(&(options, options.pretrained.is_some(), self.seed, &self.evaluation, data));
         let device = if options.uses_cuda { Device::Cuda(0) } else { Device::Cpu };
-        let threads = run.jobs.unwrap_or_else(default_jobs);
+        let threads = run.job_count();
         let progress = contain_panic(|| {
             let trainer = Trainer::new(architecture, self.seed, options.pretrained.as_deref(), device, threads)?;
             Fit::start(options, output, trainer, recipe)?.run(course, run.show_progress)
