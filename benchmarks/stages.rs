@@ -115,10 +115,6 @@ impl Piece for FeaturesGiven<'_> {
         self.music.known_bars()
     }
 
-    fn stored_features(&self) -> Result<Vec<String>> {
-        self.music.stored_features()
-    }
-
     fn audio(&self) -> Result<&dyn Audio> {
         self.music.audio()
     }

@@ -5,10 +5,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sectio_core::{Error, Fingerprint, Result};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Program;
 use crate::files::write_atomic;
@@ -55,6 +56,23 @@ impl Serialize for Key {
 pub struct Cache {
     folder: PathBuf,
     write_failure: OnceLock<Error>,
+    reused: AtomicUsize,
+    computed: AtomicUsize,
+}
+
+/// How much of a run's work came from the cache. A result is one stage of one track, such as its beats or a method's boundaries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CacheUse {
+    /// The results that were read from the cache.
+    pub reused: usize,
+    /// The others.
+    pub computed: usize,
+}
+
+impl Display for CacheUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} results came from the cache", self.reused, self.reused + self.computed)
+    }
 }
 
 impl Cache {
@@ -68,7 +86,8 @@ impl Cache {
     /// The cache in `folder`. Entries are tied to the running program's bytes, so an edited plugin runs again.
     pub fn open(folder: &Path) -> Result<Self> {
         let build = Program::build()?.to_string();
-        Ok(Self { folder: folder.join(STAGES).join(&build[..16]), write_failure: OnceLock::new() })
+        let folder = folder.join(STAGES).join(&build[..16]);
+        Ok(Self { folder, write_failure: OnceLock::new(), reused: 0.into(), computed: 0.into() })
     }
 
     /// The number of entries in `folder` from every build, and their bytes.
@@ -98,13 +117,23 @@ impl Cache {
         let name = key.to_string();
         let path = self.folder.join(&name[..2]).join(&name[2..]);
         if let Some(stored) = fs::read(&path).ok().and_then(|bytes| unseal(key, &bytes)) {
+            self.reused.fetch_add(1, Ordering::Relaxed);
             return Ok(stored);
         }
-        let value = compute()?;
+        let value = self.bypass(compute)?;
         if let Err(error) = write_atomic(&path, seal(key, &value)) {
             self.write_failure.get_or_init(|| error);
         }
         Ok(value)
+    }
+
+    /// Computes a result that is not to be stored, and counts it.
+    pub(crate) fn bypass<T>(&self, compute: impl FnOnce() -> Result<T>) -> Result<T> {
+        compute().inspect(|_| _ = self.computed.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(crate) fn usage(&self) -> CacheUse {
+        CacheUse { reused: self.reused.load(Ordering::Relaxed), computed: self.computed.load(Ordering::Relaxed) }
     }
 
     /// Why an entry could not be stored, if one could not. The results are right all the same.

@@ -1,18 +1,20 @@
 //! Scores one annotation against another.
 
-use sectio_core::Estimate;
+use sectio_core::{Estimate, Result};
 use sectio_datasets::{AnnotatedLevel, Annotator};
-use sectio_evaluation::{Options, Reference, Scores, score};
+use sectio_evaluation::Scores;
+
+use crate::references::{Bars, Target};
 
 /// Scores an estimate against one level of an annotator. The bar metrics are undefined if `bars` is empty.
+///
+/// An estimate whose length cannot be that of the same recording is an error.
 pub fn compare(
     annotator: &Annotator,
     level: &AnnotatedLevel,
     bars: &[f64],
     estimate: &Estimate,
     exact: bool,
-) -> Scores {
-    let (hierarchy, functions) = (annotator.hierarchy(), annotator.functions.as_ref());
-    let reference = Reference { sections: &level.segments, hierarchy: hierarchy.as_ref(), functions, bars, span: None };
-    score(&reference, estimate, &Options::exact_if(exact))
+) -> Result<Scores> {
+    Target::new(annotator, level).score_if_as_long(estimate, &Bars { lines: bars.to_vec(), span: None }, exact)
 }

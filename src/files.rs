@@ -5,18 +5,14 @@ use std::path::{Path, PathBuf};
 use sectio_core::{Error, Result};
 pub(crate) use sectio_datasets::{has_extension, write_atomic};
 
-/// Refuses an output that would replace one of the inputs.
-pub fn check_not_input<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let Ok(existing) = output.canonicalize() else { return Ok(()) };
-    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
-        return Err(Error::usage("this file is an input, so it cannot be the output").in_file(output));
-    }
-    Ok(())
-}
-
 /// A folder that is removed when it is dropped.
 pub(crate) fn scratch_folder() -> Result<tempfile::TempDir> {
     tempfile::tempdir().map_err(|cause| Error::io(std::env::temp_dir(), cause))
+}
+
+/// Where a results folder keeps a track's estimates. A track is named after a file, so its name is safe already.
+pub(crate) fn estimations_file(dataset: &str, track: &str) -> PathBuf {
+    Path::new("estimations").join(path_component(dataset)).join(format!("{track}.jams"))
 }
 
 /// A name as one path component. Different names stay different.

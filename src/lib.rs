@@ -23,6 +23,9 @@
 //! # Ok::<(), sectio::Error>(())
 //! ```
 
+// `say!` stands in for `eprintln!`, which panics where standard error is closed.
+#![deny(clippy::print_stderr)]
+
 mod cache;
 pub mod cli;
 mod compare;
@@ -35,10 +38,13 @@ mod manifest;
 mod music;
 mod open;
 mod outside;
+mod overwrite;
 mod pipeline;
 mod plan;
 mod plot;
 mod program;
+mod progress;
+mod references;
 pub mod report;
 mod run;
 mod sonify;
@@ -54,16 +60,17 @@ pub use {
     sectio_features as features,
 };
 
-pub use cache::Cache;
+pub use cache::{Cache, CacheUse};
 pub use compare::compare;
 pub use extract::extract;
-pub use files::check_not_input;
 pub use music::{Beats, Media, Music};
 pub use open::read_rhythm;
+pub use overwrite::check_named_output;
 pub use pipeline::{Analysed, Pipeline};
 pub use plan::Plan;
 pub use plot::plot;
 pub use program::Program;
+pub use references::read_reference;
 pub use run::{Outcome, Problem, RunOptions, Shard, Status};
 pub use sonify::sonify;
 pub use stored::StoredFeatures;

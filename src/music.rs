@@ -7,7 +7,7 @@ use sectio_core::{
     Audio, Choice, Code, Error, ErrorKind, Features, MediaFile, MediaKind, Memo, Piece, Registry, Repair, Result,
     Rhythm, Score, Stems,
 };
-use sectio_datasets::synth;
+use sectio_datasets::{Length, synth};
 use sectio_features::{Recording, midi};
 use serde::Serialize;
 
@@ -122,6 +122,7 @@ impl Music {
         if feature.parameters.iter().any(|(name, value)| defaults.parameters.get(name) != Some(value)) {
             return Err(Error::not_applicable(format!("the stored feature `{}` takes no parameters", feature.id)));
         }
+        Length::OfMusic(self.duration()?).check(&format!("the stored feature `{}`", feature.id), stored.end())?;
         Ok(stored)
     }
 
@@ -165,7 +166,7 @@ impl Piece for Music {
         match &self.media {
             Media::Audio(audio) => Ok(*self.stages.run("duration", || audio.duration())?),
             Media::Midi(score) => Ok(score.duration),
-            Media::Features => Ok(*self.stages.run("duration", || self.stored.duration())?),
+            Media::Features => Ok(*self.stages.run(("duration", &self.stored.length), || self.stored.duration())?),
         }
     }
 
@@ -204,10 +205,6 @@ impl Piece for Music {
             (_, Media::Midi(score)) => score.rhythm.as_ref().map_or(Vec::new(), |written| written.bars.clone()),
             _ => Vec::new(),
         }
-    }
-
-    fn stored_features(&self) -> Result<Vec<String>> {
-        Ok(self.stored.ids()?.into_iter().map(str::to_owned).collect())
     }
 
     fn audio(&self) -> Result<&dyn Audio> {

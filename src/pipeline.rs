@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sectio_algorithms::NO_GROUPING;
 use sectio_core::{
     About, Boundaries, BoundaryMethod, Choice, Configured, Error, Estimate, Fingerprint, GridKind, GroupingMethod,
-    Groups, Input, Piece, Registry, Result, Segmentation,
+    Groups, Input, MediaKind, Piece, Registry, Result, Segmentation,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -86,6 +86,15 @@ impl Pipeline {
         self.boundaries.about.reads_feature || self.grouping.about.reads_feature
     }
 
+    /// The same for music of one kind. Without media, a method that would pick its own features reads the chosen one.
+    #[must_use]
+    pub(crate) fn for_media(mut self, media: MediaKind) -> Self {
+        for about in [&mut self.boundaries.about, &mut self.grouping.about] {
+            about.reads_feature = about.reads_feature_of(media);
+        }
+        self
+    }
+
     /// The grid that [`Analysed::grid`] is unless it had to fall back.
     pub fn intended_grid(&self) -> Option<GridKind> {
         self.grid_for(&self.boundaries.about).or(self.grid_for(&self.grouping.about))
@@ -158,12 +167,13 @@ impl Pipeline {
         if !method.media.contains(&music.media()) {
             return Err(Error::not_applicable(format!("`{}` does not work on {}", method.id, music.media())));
         }
-        let (feature, sync) = (method.reads_feature.then_some(&self.feature), self.grid_for(method));
-        let inputs = (arguments, method.version, feature, sync, music.beats_key()?, self.seed);
+        let feature = method.reads_feature_of(music.media()).then_some(&self.feature);
+        let (sync, duration) = (self.grid_for(method), music.duration()?);
+        let inputs = (arguments, method.version, feature, sync, music.beats_key()?, duration, self.seed);
         let code: Vec<_> = music.outside_code().chain([&method.code]).collect();
         let result = music.stages.run_plugins(&code, inputs, || {
             // The length stands for the content, so that tags, markers and containers do not change the result.
-            let seed = self.seed ^ ((music.duration()? * 1e3).round() as u64).rotate_left(32);
+            let seed = self.seed ^ ((duration * 1e3).round() as u64).rotate_left(32);
             let input = Input::new(music, &self.feature, sync.unwrap_or(GridKind::Frame), seed)?;
             Ok(OnGrid { value: run(&input)?, grid: sync.map(|_| input.grid().kind()) })
         });

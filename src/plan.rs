@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use sectio_core::{MediaKind, Registry};
 use sectio_datasets::Track;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Pipeline;
 use crate::outside::{Command, Estimations};
-use crate::report::Analysis;
+use crate::report::{Analysis, ReportSettings};
+
+/// The feature where a manifest names none.
+pub(crate) const DEFAULT_FEATURE: &str = "pcp";
 
 /// An experiment that is ready to run.
 #[derive(Serialize)]
@@ -28,6 +31,8 @@ pub struct Plan {
     pub(crate) cells: Vec<Cell>,
     pub(crate) evaluation: Evaluation,
     pub(crate) analyses: Vec<Analysis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) report: Option<ReportSettings>,
     /// The columns of the swept parameters, such as `boundaries.kernel`.
     #[serde(skip)]
     pub(crate) swept: Vec<String>,
@@ -56,6 +61,32 @@ pub(crate) struct PlannedDataset {
     pub tracks: Vec<Track>,
     #[serde(skip)]
     pub stored_features: Vec<String>,
+    /// The ids of the features that the manifest reads. No other stored feature may act on a result.
+    #[serde(skip)]
+    pub features: Vec<String>,
+    /// Files that would be tracks, were their names not hidden.
+    #[serde(skip)]
+    pub hidden_files: Vec<PathBuf>,
+}
+
+impl PlannedDataset {
+    /// What a track is analysed from, with one of its files unless they are ambiguous.
+    pub fn media_of<'a>(&self, track: &'a Track) -> Option<(MediaKind, Option<&'a Path>)> {
+        let file = |kind| match kind {
+            MediaKind::Audio => track.audio(),
+            MediaKind::Midi => track.midi(),
+            MediaKind::Features => {
+                Ok(track.feature_files().values().next().map(PathBuf::as_path).or(track.msaf_file()))
+            }
+        };
+        let mut allowed = MediaKind::ALL.into_iter().filter(|&kind| self.input.is_none_or(|wanted| wanted == kind));
+        allowed.find_map(|kind| file(kind).transpose().map(|file| (kind, file.ok())))
+    }
+
+    /// Whether any of its tracks is analysed from one of these.
+    pub fn has_media(&self, kinds: &[MediaKind]) -> bool {
+        self.tracks.iter().filter_map(|track| self.media_of(track)).any(|(kind, _)| kinds.contains(&kind))
+    }
 }
 
 #[derive(Serialize)]
@@ -79,10 +110,11 @@ pub(crate) enum BeatSource {
 }
 
 /// Some of a track's annotators, or of an annotator's levels.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Selection {
     All,
+    #[default]
     First,
     Last,
     #[serde(untagged)]
@@ -100,7 +132,7 @@ impl Selection {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Evaluation {
     pub edge_quarters: f64,
     pub levels: Selection,
@@ -113,6 +145,8 @@ pub(crate) struct Cell {
     pub pipeline: Pipeline,
     /// The values of its swept parameters, by column.
     pub swept: BTreeMap<String, String>,
+    /// The kinds of track that it is for. A method can be one cell on audio and MIDI, and one for each stored feature.
+    pub media: &'static [MediaKind],
 }
 
 impl Serialize for Cell {

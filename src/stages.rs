@@ -49,7 +49,8 @@ impl Stages {
             if let Some(reason) = self.running().entry(stage).or_default() {
                 return Err(reason.clone());
             }
-            let result = match self.disk.as_ref().filter(|_| !code.contains(&&Code::Unknown)) {
+            let result = match &self.disk {
+                Some((cache, _)) if code.contains(&&Code::Unknown) => cache.bypass(|| contain_panic(compute)),
                 Some((cache, content)) => cache.get(Key::of(&(content, stage)), || contain_panic(compute)),
                 None => contain_panic(compute),
             };

@@ -6,15 +6,26 @@ use std::sync::Arc;
 
 use sectio_core::{Error, Features, Memo, Result};
 use sectio_datasets::{MsafFile, read_features};
+use serde::Serialize;
 
 /// The stored features of one piece. Each file is read when first needed, and once.
 #[derive(Default)]
 pub struct StoredFeatures {
     arrays: BTreeMap<String, PathBuf>,
     msaf: Option<Arc<MsafFile>>,
-    /// The length of a piece that has no features either.
-    duration: Option<f64>,
+    pub(crate) length: LengthSource,
     memo: Memo,
+}
+
+/// What tells the length of a piece that has neither media nor MSAF's file.
+#[derive(Default, Serialize)]
+pub(crate) enum LengthSource {
+    /// The first of its features that can be read.
+    #[default]
+    AnyFeature,
+    /// The first of these that can be read.
+    Features(Vec<String>),
+    Seconds(f64),
 }
 
 impl StoredFeatures {
@@ -23,9 +34,9 @@ impl StoredFeatures {
         Self { arrays, msaf, ..Self::default() }
     }
 
-    /// None at all, for a piece of which only the length is known.
-    pub(crate) fn none_for(duration: f64) -> Self {
-        Self { duration: Some(duration), ..Self::default() }
+    #[must_use]
+    pub(crate) fn with_length(self, length: LengthSource) -> Self {
+        Self { length, ..self }
     }
 
     pub(crate) fn frames(&self, id: &str) -> Result<Option<Arc<Features>>> {
@@ -46,8 +57,19 @@ impl StoredFeatures {
         if let Some(msaf) = &self.msaf {
             return Ok(msaf.read()?.duration);
         }
-        let first = self.arrays.keys().next().map_or(Ok(None), |id| self.frames(id))?;
-        first.map(|frames| frames.end()).or(self.duration).ok_or_else(|| Error::not_applicable("there are no features"))
+        let ids: Vec<&String> = match &self.length {
+            LengthSource::Seconds(seconds) => return Ok(*seconds),
+            LengthSource::Features(ids) => ids.iter().collect(),
+            LengthSource::AnyFeature => self.arrays.keys().collect(),
+        };
+        let mut failure = None;
+        for id in ids {
+            match self.frames(id) {
+                Ok(Some(frames)) => return Ok(frames.end()),
+                unreadable => failure = failure.or(unreadable.err()),
+            }
+        }
+        Err(failure.unwrap_or_else(|| Error::not_applicable("there are no features")))
     }
 
     /// The beats of a piece that has no media.

@@ -132,8 +132,7 @@ fn a_reference_is_scored_over_its_own_span() {
     let hits =
         |row: &std::collections::BTreeMap<_, String>| ["hr05_tp", "hr05_fp"].map(|key| row[key].parse().unwrap());
     let found: Vec<[f64; 2]> = lab.table("out/scores.csv").iter().map(hits).collect();
-    // Against the longer reference, the end of the music is one more boundary.
-    assert_eq!(found, [[2.0, 0.0], [2.0, 0.0], [2.0, 1.0]]);
+    assert_eq!(found, [[2.0, 0.0]; 3]);
 }
 
 #[test]

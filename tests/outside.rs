@@ -30,7 +30,7 @@ fn a_command_runs_once_for_boundaries_and_groups_and_again_when_it_is_edited() {
     write_command(
         &lab,
         r#""{audio}""#,
-        "",
+        "version = 1",
         "features = ['pcp', 'mfcc']\nboundaries = ['mine']\ngrouping = ['mine', 'fmc2d']",
     );
     let plan = lab.sectio("run m.toml --dry-run").exits(0).stdout;
@@ -49,7 +49,7 @@ fn a_command_runs_once_for_boundaries_and_groups_and_again_when_it_is_edited() {
 }
 
 #[test]
-fn a_command_that_names_no_file_is_never_cached() {
+fn a_command_without_a_version_is_never_cached() {
     let lab = Lab::with_dataset();
     let command = ["sh", "-c", &format!("echo >>calls; {SECTIONS}"), "{audio}"];
     lab.write_manifest(&format!("boundaries = ['mine']\n[[commands]]\nid = 'mine'\ncommand = {command:?}"));

@@ -74,6 +74,6 @@ fn each_annotator_is_scored_against_the_other() {
     let found = printed(&lab, "dataset agreement set --plot matrix.svg");
     let recalls = [0, 1].map(|pair| found["between"][pair]["mean"]["hr3_r_trim"].as_f64().unwrap());
     assert_eq!((recalls, &found["mean"]["hr3_f_trim"]), ([1.0, 1.0 / 3.0], &json!(0.5)));
-    assert!(lab.read("matrix.svg").contains("0.750"));
+    assert!(lab.read("matrix.svg").contains("0.500"));
     lab.sectio("dataset agreement set --level opn").exits(2).says("did you mean `open`");
 }

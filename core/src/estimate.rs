@@ -68,11 +68,13 @@ pub struct Estimate {
     pub names: Option<Vec<Option<SectionName>>>,
     /// See [`Boundaries::levels`].
     pub hierarchy: Option<Hierarchy>,
+    /// Whether it ends where the music does. Against a longer reference, its last section then lasts to the end.
+    pub is_of_whole_piece: bool,
 }
 
 impl From<Segmentation> for Estimate {
     fn from(sections: Segmentation) -> Self {
-        Self { sections, confidences: None, names: None, hierarchy: None }
+        Self { sections, confidences: None, names: None, hierarchy: None, is_of_whole_piece: false }
     }
 }
 
@@ -98,6 +100,13 @@ impl Estimate {
         if names.as_ref().is_some_and(|names| names.len() != sections.labels().len()) {
             return Err(Error::malformed("there are not as many names as segments"));
         }
-        Ok(Self { sections, confidences: found.confidences, names, hierarchy })
+        Ok(Self { sections, confidences: found.confidences, names, hierarchy, is_of_whole_piece: true })
+    }
+
+    /// The same, with the last segment of every level lasting at least until `end`.
+    #[must_use]
+    pub fn extended_to(&self, end: f64) -> Self {
+        let hierarchy = self.hierarchy.as_ref().map(|hierarchy| hierarchy.extended_to(end));
+        Self { sections: self.sections.extended_to(end), hierarchy, ..self.clone() }
     }
 }

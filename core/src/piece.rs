@@ -24,9 +24,6 @@ pub trait Piece: Send + Sync {
     /// Its bar lines if they were given or written, and so never estimated.
     fn known_bars(&self) -> Vec<f64>;
 
-    /// The ids of the features that were computed elsewhere.
-    fn stored_features(&self) -> Result<Vec<String>>;
-
     /// Its sound.
     fn audio(&self) -> Result<&dyn Audio> {
         Err(Error::not_applicable("there is no audio"))
@@ -104,10 +101,6 @@ impl Piece for GivenFeatures {
 
     fn known_bars(&self) -> Vec<f64> {
         self.rhythm.bars.clone()
-    }
-
-    fn stored_features(&self) -> Result<Vec<String>> {
-        Ok(vec!["given".to_owned()])
     }
 
     fn memo(&self) -> &Memo {

@@ -73,6 +73,8 @@ pub struct About {
     pub sync: Option<GridKind>,
     /// For a method, whether it reads the feature that the user chose.
     pub reads_feature: bool,
+    /// Whether a method with features of its own reads the chosen one where a piece has neither audio nor MIDI.
+    pub reads_feature_without_media: bool,
     /// A control is a yardstick for the other methods, and is left out of default analyses.
     pub is_control: bool,
     /// Where its code is, which decides when its results may be reused.
@@ -110,6 +112,7 @@ impl About {
             media: MediaKind::ALL.to_vec(),
             sync: Some(GridKind::Beat),
             reads_feature: true,
+            reads_feature_without_media: false,
             is_control: false,
             code: Code::Compiled,
         }
@@ -143,6 +146,17 @@ impl About {
     #[must_use]
     pub fn with_own_features(self) -> Self {
         Self { reads_feature: false, ..self }
+    }
+
+    /// Marks a method that picks its own features of audio and MIDI, and otherwise reads the chosen one.
+    #[must_use]
+    pub fn with_own_features_of_media(self) -> Self {
+        Self { reads_feature_without_media: true, ..self.with_own_features() }
+    }
+
+    /// Whether the method reads the chosen feature of a piece of this kind.
+    pub fn reads_feature_of(&self, media: MediaKind) -> bool {
+        self.reads_feature || (self.reads_feature_without_media && media == MediaKind::Features)
     }
 
     /// Marks a method that reads neither the chosen feature nor the grid.

@@ -83,6 +83,12 @@ impl Segmentation {
         self.boundaries[self.labels.len()]
     }
 
+    pub(crate) fn extended_to(&self, end: f64) -> Self {
+        let mut extended = self.clone();
+        extended.boundaries[self.labels.len()] = self.end().max(end);
+        extended
+    }
+
     /// The segments in order.
     pub fn segments(&self) -> impl ExactSizeIterator<Item = Segment<'_>> {
         let spans = self.boundaries.windows(2);
@@ -108,6 +114,10 @@ impl Hierarchy {
     /// The levels, the coarsest first.
     pub fn levels(&self) -> &[Segmentation] {
         &self.levels
+    }
+
+    pub(crate) fn extended_to(&self, end: f64) -> Self {
+        Self { levels: self.levels.iter().map(|level| level.extended_to(end)).collect() }
     }
 }
 

@@ -1,13 +1,34 @@
 //! Whole files in and out.
 
 use std::fs;
-use std::io::Write;
-use std::path::Path;
+use std::io::{ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
 
 use sectio_core::{Error, Result};
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(|cause| Error::io(path, cause))
+}
+
+/// The content of a file, or `None` if there is nothing under its name.
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        content => content.map(Some).map_err(|cause| Error::io(path, cause)),
+    }
+}
+
+/// Where a path leads, through any links, even if its end does not exist yet.
+pub fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    absolute.components().fold(PathBuf::new(), |mut so_far, component| {
+        if component == Component::ParentDir {
+            so_far.pop();
+        } else {
+            so_far.push(component);
+        }
+        so_far.canonicalize().unwrap_or(so_far)
+    })
 }
 
 /// Writes the whole file or none of it, and creates the folders above it.

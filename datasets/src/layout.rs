@@ -1,15 +1,18 @@
 //! A dataset: folders of references, audio, MIDI and features, matched by name.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use sectio_core::{Error, Repaired, Result};
 
 use crate::annotations::shifted;
+use crate::files::resolved;
+use crate::names::{is_hidden, is_litter, normalised};
 use crate::{Annotations, MsafFile, read_annotations, splits};
 
+/// The folder of a dataset that holds its annotation files.
+const REFERENCES: &str = "references";
 /// The extensions of annotation files, in lower case.
 pub const REFERENCE_EXTENSIONS: &[&str] = &["jams", "lab", "csv", "tsv", "txt", "json"];
 pub(crate) const MIDI_EXTENSIONS: &[&str] = &["mid", "midi", "kar", "rmi", "smf"];
@@ -24,6 +27,7 @@ pub(crate) const AUDIO_EXTENSIONS: &[&str] = &[
 pub struct Dataset {
     tracks: Vec<Track>,
     passed_over: Vec<PathBuf>,
+    hidden: Vec<PathBuf>,
 }
 
 /// The files that share a name.
@@ -48,13 +52,16 @@ pub struct Track {
 impl Dataset {
     /// Lists the tracks in a folder.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::with_references(path.as_ref(), &path.as_ref().join("references"))
+        Self::with_references(path.as_ref(), &path.as_ref().join(REFERENCES))
     }
 
-    /// Lists the tracks of a dataset, or of a plain folder of annotation files.
+    /// Lists the tracks of a dataset, given as its folder or as its `references`; or of a plain folder of annotations.
     pub fn of_annotations(path: impl AsRef<Path>) -> Result<Self> {
-        let root = path.as_ref();
-        if root.join("references").is_dir() { Self::open(root) } else { Self::with_references(root, root) }
+        let path = path.as_ref();
+        if path.join(REFERENCES).is_dir() {
+            return Self::open(path);
+        }
+        Self::with_references(&dataset_of_references(path).unwrap_or_else(|| path.to_owned()), path)
     }
 
     fn with_references(root: &Path, references: &Path) -> Result<Self> {
@@ -63,12 +70,12 @@ impl Dataset {
         let mut tracks: BTreeMap<String, Track> = BTreeMap::new();
         let mut passed_over = Vec::new();
         let mut add = |folder: &Path, extensions: &[&str], keep: &dyn Fn(&mut Track, PathBuf)| -> Result<()> {
-            for file in visible_entries(folder)? {
+            for file in entries(folder)? {
                 if !has_extension(&file, extensions) {
-                    passed_over.push(file);
+                    passed_over.extend(Some(file).filter(|file| !is_hidden(file_name(file))));
                     continue;
                 }
-                let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                let name = normalised(file.file_stem().unwrap_or_default());
                 keep(tracks.entry(name.clone()).or_insert_with(|| Track { name, ..Track::default() }), file);
             }
             Ok(())
@@ -77,32 +84,31 @@ impl Dataset {
         add(&root.join("audio"), AUDIO_EXTENSIONS, &|track, file| track.audio.push(file))?;
         add(&root.join("midi"), MIDI_EXTENSIONS, &|track, file| track.midi.push(file))?;
         add(&root.join("features"), &["json"], &|track, file| track.msaf = Some(file))?;
-        let feature_folders: Vec<PathBuf> =
-            visible_entries(&root.join("features"))?.into_iter().filter(|entry| entry.is_dir()).collect();
+        let mut feature_folders = entries(&root.join("features"))?;
+        feature_folders.retain(|entry| entry.is_dir() && !is_hidden(file_name(entry)));
         for folder in &feature_folders {
-            let feature = folder.file_name().unwrap_or_default().to_string_lossy();
-            add(folder, &["npz"], &|track, file| drop(track.features.insert(feature.to_string(), file)))?;
+            let feature = file_name(folder);
+            add(folder, &["npz"], &|track, file| drop(track.features.insert(feature.clone(), file)))?;
         }
-        for folder in visible_entries(&root.join("stems"))?.into_iter().filter(|entry| entry.is_dir()) {
-            if let Some(track) = tracks.get_mut(&*folder.file_name().unwrap_or_default().to_string_lossy()) {
-                track.stems = visible_entries(&folder)?;
+        for folder in entries(&root.join("stems"))?.into_iter().filter(|entry| entry.is_dir()) {
+            if let Some(track) = tracks.get_mut(&file_name(&folder)) {
+                track.stems = entries(&folder)?;
             }
         }
         passed_over.retain(|entry| !feature_folders.contains(entry));
+        // A name such as `.38 Special` is a title if files of two kinds bear it. A plain folder has only one kind.
+        let is_stray = |track: &Track| is_hidden(&track.name) && track.files().count() == 1 && root != references;
+        let strays = tracks.extract_if(.., |_, track| is_stray(track));
+        let hidden: Vec<PathBuf> = strays.filter_map(|(_, track)| track.files().next().cloned()).collect();
+        passed_over.extend_from_slice(&hidden);
         if tracks.is_empty() {
             let message = "there are no tracks: a dataset has files directly in references/, audio/ or midi/";
             return Err(Error::malformed(message).in_file(root));
         }
 
         let mut tracks: Vec<Track> = tracks.into_values().collect();
-        let (splits, offsets) = (root.join("splits.csv"), root.join("offsets.csv"));
-        if splits.exists() {
-            splits::assign_splits(&splits, &mut tracks).map_err(|error| error.in_file(&splits))?;
-        }
-        if offsets.exists() {
-            splits::assign_offsets(&offsets, &mut tracks).map_err(|error| error.in_file(&offsets))?;
-        }
-        Ok(Self { tracks, passed_over })
+        splits::assign(root, &mut tracks)?;
+        Ok(Self { tracks, passed_over, hidden })
     }
 
     /// Every name that has a reference or media, in order.
@@ -115,6 +121,11 @@ impl Dataset {
         &self.passed_over
     }
 
+    /// Those of them that would be tracks, were their names not hidden.
+    pub fn hidden(&self) -> &[PathBuf] {
+        &self.hidden
+    }
+
     /// In order: the folders under `features/` that hold a track, and the features in the first of MSAF's files.
     pub fn feature_names(&self) -> Vec<String> {
         let mut names: BTreeSet<String> = self.tracks.iter().flat_map(|track| track.features.keys()).cloned().collect();
@@ -125,6 +136,27 @@ impl Dataset {
 }
 
 impl Track {
+    /// The track whose annotation file this is. In a dataset's `references`, it has that dataset's media and offset.
+    pub fn of_annotation_file(file: &Path) -> Result<Self> {
+        let stem = file.file_stem().unwrap_or_default();
+        let mut track = Self { name: normalised(stem), ..Self::default() };
+        match dataset_of_references(file.parent().unwrap_or(file)) {
+            // Listing a dataset takes far longer than scoring one file, so it is done only where a name is not enough.
+            Some(root) if root.join("offsets.csv").exists() || !stem.is_ascii() => {
+                let known = Dataset::open(root)?.tracks.into_iter().find(|known| known.name == track.name);
+                track = known.unwrap_or(track);
+            }
+            Some(root) => {
+                let named = root.join("midi").join(file.file_name().unwrap_or_default());
+                track.midi.extend(namesake(&named, MIDI_EXTENSIONS));
+                track.msaf =
+                    Some(root.join("features").join(stem).with_added_extension("json")).filter(|it| it.exists());
+            }
+            None => {}
+        }
+        Ok(Self { references: vec![file.to_owned()], ..track })
+    }
+
     /// Its annotation file; an error if there are several.
     pub fn reference(&self) -> Result<Option<&Path>> {
         only(&self.references)
@@ -191,21 +223,42 @@ pub(crate) fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
     Ok(files.first().map(PathBuf::as_path))
 }
 
-/// What a folder holds, in order. It need not exist.
-fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+/// The dataset whose `references` a folder is, as it is written or through any links. It need not exist yet.
+fn dataset_of_references(folder: &Path) -> Option<PathBuf> {
+    let mut spellings = [folder.to_owned(), resolved(&Path::new(".").join(folder))].into_iter();
+    let root = spellings.find(|folder| folder.ends_with(REFERENCES))?.parent()?.to_owned();
+    Some(if root.as_os_str().is_empty() { ".".into() } else { root })
+}
+
+/// The reference that a dataset has already for the track of which `file` would be the reference.
+pub fn reference_displaced_by(file: &Path) -> Option<PathBuf> {
+    let folder = file.parent().filter(|_| has_extension(file, REFERENCE_EXTENSIONS))?;
+    dataset_of_references(folder)?;
+    namesake(file, REFERENCE_EXTENSIONS)
+}
+
+/// The file itself if it exists, or else one that differs only in having one of these extensions.
+fn namesake(file: &Path, extensions: &[&str]) -> Option<PathBuf> {
+    let spellings = extensions.iter().flat_map(|&lower| [lower.to_owned(), lower.to_uppercase()]);
+    let own = has_extension(file, extensions).then(|| file.to_owned());
+    let mut files = own.into_iter().chain(spellings.map(|extension| file.with_extension(extension)));
+    files.find(|file| file.symlink_metadata().is_ok())
+}
+
+fn file_name(path: &Path) -> String {
+    normalised(path.file_name().unwrap_or_default())
+}
+
+/// What a folder holds, in order and without litter. It need not exist.
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match std::fs::read_dir(folder) {
         Err(cause) if cause.kind() == ErrorKind::NotFound && !folder.is_symlink() => return Ok(Vec::new()),
         entries => entries.and_then(Iterator::collect::<std::io::Result<Vec<_>>>),
     };
     let mut entries = entries.map_err(|cause| Error::io(folder, cause))?;
-    entries.retain(|entry| is_visible(&entry.file_name()));
+    entries.retain(|entry| !is_litter(&entry.file_name()));
     entries.sort_by_cached_key(std::fs::DirEntry::file_name);
     Ok(entries.iter().map(std::fs::DirEntry::path).collect())
-}
-
-/// Not a hidden file, an AppleDouble file or one of Office's locks.
-pub(crate) fn is_visible(name: &OsStr) -> bool {
-    !matches!(name.as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..])
 }
 
 /// Whether a file has one of the extensions, in any case.

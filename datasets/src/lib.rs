@@ -10,8 +10,11 @@ pub mod fetch;
 mod files;
 pub mod import;
 mod layout;
+mod ledger;
+mod length;
 mod midi_reader;
 mod msaf;
+mod names;
 mod npz;
 pub mod render;
 mod splits;
@@ -20,12 +23,14 @@ mod target;
 pub mod text;
 
 pub use annotations::{
-    AnnotatedLevel, Annotations, Annotator, EstimateFormat, NamedEstimate, check_length, estimate_to_text,
+    AnnotatedLevel, Annotations, Annotator, EstimateFormat, Holdings, NamedEstimate, estimate_to_text,
     estimates_to_jams, read_annotations, read_beats,
 };
 pub use credit::Credit;
-pub use files::write_atomic;
-pub use layout::{Dataset, REFERENCE_EXTENSIONS, Track, has_extension};
+pub use files::{read_if_present, resolved, write_atomic};
+pub use layout::{Dataset, REFERENCE_EXTENSIONS, Track, has_extension, reference_displaced_by};
+pub use ledger::Ledger;
+pub use length::Length;
 pub use midi_reader::MidiReader;
 pub use msaf::{MsafFeatures, MsafFile};
 pub use npz::{read_features, write_npz};

@@ -9,8 +9,8 @@ use sectio_core::{Error, Repair, Repaired, Result};
 
 use crate::files::read;
 use crate::synth::{SAMPLE_RATE, wav};
-use crate::target::Target;
-use crate::{MidiReader, Track};
+use crate::target::{RENDER, Target};
+use crate::{MidiReader, Track, splits};
 
 /// Changes when the same file and font would sound different, so that nothing older is reused.
 const VERSION: u32 = 1;
@@ -50,7 +50,7 @@ pub enum Rendered {
 impl Renderer {
     /// Loads the font. With `has_stems`, the drums and the rest are also written apart.
     pub fn new(source: &Path, target: &Path, soundfont: &Path, has_stems: bool, midi: MidiReader) -> Result<Self> {
-        let target = Target::open(target, source, "render")?;
+        let target = Target::open(target, source, RENDER)?;
         let content = read(soundfont)?;
         let font = SoundFont::new(&mut &content[..]).map_err(|cause| {
             Error::malformed(format!("this is not an uncompressed SoundFont (.sf2): {cause}")).in_file(soundfont)
@@ -59,9 +59,21 @@ impl Renderer {
         Ok(Self { font, font_hash, source: source.to_owned(), target, midi, has_stems })
     }
 
+    /// If `is_forced`, it also replaces files that sectio did not write.
+    #[must_use]
+    pub fn forced(mut self, is_forced: bool) -> Self {
+        self.target.is_forced = is_forced;
+        self
+    }
+
+    /// Drops the tracks that were not rendered from the copied tables.
+    pub fn finish(&self) -> Result<()> {
+        self.target.trim_tables()
+    }
+
     /// Copies the dataset's splits and offsets.
     pub fn copy_tables(&self) -> Result<()> {
-        let tables = ["splits.csv", "offsets.csv"].into_iter().filter(|name| self.source.join(name).exists());
+        let tables = splits::TABLES.into_iter().map(|table| table.file).filter(|name| self.source.join(name).exists());
         tables.map(Path::new).try_for_each(|name| self.target.write(name, &read(&self.source.join(name))?))
     }
 

@@ -1,15 +1,23 @@
 //! The tables with a row for each track: `splits.csv` and `offsets.csv`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 use std::path::Path;
 
 use sectio_core::{Error, Result, unknown_name};
 
-use crate::Track;
+use crate::files::read;
+use crate::import::KINDS;
+use crate::names::normalised;
+use crate::target::RENDER;
 use crate::text::{Row, Table, from_spreadsheet_safe, read_text};
+use crate::{Ledger, Track};
 
 const MAX_OFFSET_SECONDS: f64 = 24.0 * 3600.0;
+pub(crate) const TABLES: [TableFile; 2] = [
+    TableFile { file: "splits.csv", heading: "split", assign: assign_split },
+    TableFile { file: "offsets.csv", heading: "offset", assign: assign_offset },
+];
 
 /// A way in which `splits.csv` divides a dataset.
 #[derive(Clone, Copy, Debug)]
@@ -44,32 +52,89 @@ impl Part {
     }
 }
 
-/// Gives the tracks, which are in name order, their splits and subsets.
-pub(crate) fn assign_splits(path: &Path, tracks: &mut [Track]) -> Result<()> {
-    let table = TrackTable::read(path, "split")?;
-    let subset_column = table.header.as_ref().and_then(|header| column(header, "subset"));
-    table.for_each(tracks, |track, split, row| {
-        let subset = subset_column.map_or("", |column| row.cell(column));
-        for (slot, cell) in [(&mut track.split, split), (&mut track.subset, subset)] {
-            if !cell.is_empty() {
-                set_once(slot, from_spreadsheet_safe(cell).to_owned(), &track.name)?;
-            }
-        }
-        Ok(())
-    })
+/// Gives the tracks, which are in name order, what the tables in `root` say of them.
+pub(crate) fn assign(root: &Path, tracks: &mut [Track]) -> Result<()> {
+    let mut present = TABLES.iter().filter(|table| root.join(table.file).exists());
+    present.try_for_each(|table| table.assign_all(root, tracks).map_err(|error| error.in_file(root.join(table.file))))
 }
 
-/// Gives the tracks, which are in name order, their offsets.
-pub(crate) fn assign_offsets(path: &Path, tracks: &mut [Track]) -> Result<()> {
-    let table = TrackTable::read(path, "offset")?;
-    table.for_each(tracks, |track, cell, _| {
-        if cell.is_empty() {
-            return Ok(());
+/// One of a dataset's tables.
+pub(crate) struct TableFile {
+    pub file: &'static str,
+    /// Of the column that it must have besides `track`.
+    heading: &'static str,
+    assign: fn(&TrackTable, &Row, &mut Track) -> Result<()>,
+}
+
+impl TableFile {
+    fn assign_all(&self, root: &Path, tracks: &mut [Track]) -> Result<()> {
+        let table = TrackTable::parse(&read_text(root.join(self.file))?, self.heading)?;
+        let (mut strays, mut has_match) = (Vec::new(), false);
+        for (row, position) in table.rows_with_tracks(tracks) {
+            let has_value = !table.value(row).is_empty();
+            match position {
+                Some(position) => {
+                    (self.assign)(&table, row, &mut tracks[position]).map_err(|error| error.at_line(row.line))?;
+                    has_match |= has_value;
+                }
+                // A row without a value, such as a note beneath the table, has nothing to lose.
+                None => strays.extend(has_value.then_some(row)),
+            }
         }
-        let seconds = table.body.number(&cell.replace('−', "-")).filter(|seconds| seconds.abs() <= MAX_OFFSET_SECONDS);
-        let wrong = || Error::malformed(format!("`{cell:.40}` is not an offset in seconds, such as 1.5 or -0.25"));
-        set_once(&mut track.offset, seconds.ok_or_else(wrong)?, &track.name)
-    })
+        if table.header.is_none() && !has_match && !table.body.rows.is_empty() {
+            let heading = self.heading;
+            let message = format!("no row names a track and its {heading}; the columns are `track,{heading}`");
+            return Err(Error::malformed(message));
+        }
+        match strays[..] {
+            [first, ..] if !self.is_as_sectio_wrote_it(root)? => {
+                let unknown = unknown_name("track", &table.name(first), tracks.iter().map(|track| &*track.name));
+                let advice = match strays.len() {
+                    1 => "Correct the row or remove it".to_owned(),
+                    count => format!("{count} rows name no track; correct or remove them"),
+                };
+                Err(Error::malformed(format!("{unknown} {advice}")).at_line(first.line))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Such a table has no slips. Until its import or rendering has ended, it lists tracks that are not there.
+    fn is_as_sectio_wrote_it(&self, root: &Path) -> Result<bool> {
+        let (ledger, content) = (Ledger::of(root)?, read(&root.join(self.file))?);
+        let mut purposes = KINDS.iter().map(|kind| kind.name).chain([RENDER]);
+        Ok(purposes.any(|purpose| ledger.lists(purpose, Path::new(self.file), &content)))
+    }
+
+    /// The table's text without the rows that name none of the tracks; `None` if it has no such rows.
+    pub fn without_absent_tracks(&self, root: &Path, tracks: &[Track]) -> Result<Option<String>> {
+        let text = read_text(root.join(self.file))?;
+        let table = TrackTable::parse(&text, self.heading)?;
+        let absent = table.rows_with_tracks(tracks).into_iter().filter(|(_, position)| position.is_none());
+        let absent: HashSet<usize> = absent.map(|(row, _)| row.line).collect();
+        let kept = (1..).zip(text.split_inclusive('\n')).filter(|(number, _)| !absent.contains(number));
+        Ok((!absent.is_empty()).then(|| kept.map(|(_, line)| line).collect()))
+    }
+}
+
+fn assign_split(table: &TrackTable, row: &Row, track: &mut Track) -> Result<()> {
+    let subset = table.subset_column.map_or("", |column| row.cell(column));
+    for (slot, cell) in [(&mut track.split, table.value(row)), (&mut track.subset, subset)] {
+        if !cell.is_empty() {
+            set_once(slot, from_spreadsheet_safe(cell).to_owned(), &track.name)?;
+        }
+    }
+    Ok(())
+}
+
+fn assign_offset(table: &TrackTable, row: &Row, track: &mut Track) -> Result<()> {
+    let cell = table.value(row);
+    if cell.is_empty() {
+        return Ok(());
+    }
+    let seconds = table.body.number(&cell.replace('−', "-")).filter(|seconds| seconds.abs() <= MAX_OFFSET_SECONDS);
+    let wrong = || Error::malformed(format!("`{cell:.40}` is not an offset in seconds, such as 1.5 or -0.25"));
+    set_once(&mut track.offset, seconds.ok_or_else(wrong)?, &track.name)
 }
 
 fn set_once<T: PartialEq + Display>(slot: &mut Option<T>, value: T, track: &str) -> Result<()> {
@@ -82,40 +147,46 @@ fn set_once<T: PartialEq + Display>(slot: &mut Option<T>, value: T, track: &str)
 
 /// A table with the column `track` and one other that it must have.
 struct TrackTable {
-    heading: &'static str,
     header: Option<Row>,
     body: Table,
+    track_column: usize,
+    value_column: usize,
+    subset_column: Option<usize>,
 }
 
 impl TrackTable {
-    fn read(path: &Path, heading: &'static str) -> Result<Self> {
-        let mut body = Table::parse(&read_text(path)?)?;
+    fn parse(text: &str, heading: &str) -> Result<Self> {
+        let mut body = Table::parse(text)?;
         let is_header = |row: &Row| column(row, "track").and(column(row, heading)).is_some();
         let header = body.rows.iter().position(is_header).and_then(|index| body.rows.drain(..=index).next_back());
-        Ok(Self { heading, header, body })
+        // Tables that were joined end to end repeat their header.
+        body.rows.retain(|row| header.as_ref().is_none_or(|header| header.cells != row.cells));
+        let under = |heading| column(header.as_ref()?, heading);
+        Ok(Self {
+            track_column: under("track").unwrap_or(0),
+            value_column: under(heading).unwrap_or(1),
+            subset_column: under("subset"),
+            header,
+            body,
+        })
     }
 
-    /// Visits each row with its track and its cell in the other column. Rows for absent tracks are passed over.
-    fn for_each(&self, tracks: &mut [Track], visit: impl Fn(&mut Track, &str, &Row) -> Result<()>) -> Result<()> {
-        let column = |heading| column(self.header.as_ref()?, heading);
-        let (track_column, value_column) = (column("track").unwrap_or(0), column(self.heading).unwrap_or(1));
-        let numbered = numbered(tracks);
+    fn name(&self, row: &Row) -> String {
+        normalised(from_spreadsheet_safe(row.cell(self.track_column)))
+    }
 
-        let mut has_match = false;
-        for row in &self.body.rows {
-            let (name, value) = (from_spreadsheet_safe(row.cell(track_column)), row.cell(value_column));
-            let by_name = tracks.binary_search_by(|track| track.name.as_str().cmp(name)).ok();
-            if let Some(index) = by_name.or_else(|| *numbered.get(&name.parse().ok()?)?) {
-                visit(&mut tracks[index], value, row).map_err(|error| error.at_line(row.line))?;
-                has_match |= !value.is_empty();
-            }
-        }
-        if self.header.is_none() && !has_match && !self.body.rows.is_empty() {
-            let heading = self.heading;
-            let message = format!("no row names a track and its {heading}; the columns are `track,{heading}`");
-            return Err(Error::malformed(message));
-        }
-        Ok(())
+    fn value<'a>(&self, row: &'a Row) -> &'a str {
+        row.cell(self.value_column)
+    }
+
+    /// Each row, with the position of the track that it names.
+    fn rows_with_tracks(&self, tracks: &[Track]) -> Vec<(&Row, Option<usize>)> {
+        let numbered = numbered(tracks);
+        let position = |name: String| {
+            let by_name = tracks.binary_search_by(|track| track.name.cmp(&name)).ok();
+            by_name.or_else(|| *numbered.get(&name.parse().ok()?)?)
+        };
+        self.body.rows.iter().map(|row| (row, position(self.name(row)))).collect()
     }
 }
 

@@ -7,4 +7,4 @@ pub mod metrics;
 mod scores;
 pub mod stats;
 
-pub use scores::{COLUMNS, Options, Reference, Scores, score};
+pub use scores::{COLUMNS, Options, Reference, Scores, depends_on_grouping, score};

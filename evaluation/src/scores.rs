@@ -36,6 +36,12 @@ const BAR_WINDOWS: [usize; 2] = [0, 1];
 /// The β of the `fw` columns, which favours precision as listeners do.
 const PERCEPTUAL_BETA: f64 = 0.58;
 
+/// Whether a column depends on an estimate's groups or names. The others depend on its boundaries alone.
+pub fn depends_on_grouping(column: &str) -> bool {
+    let mut later = COLUMNS.iter().skip_while(|name| !name.starts_with("pairwise_"));
+    later.any(|name| *name == column) && !column.starts_with("t_")
+}
+
 /// What an estimate is scored against.
 #[derive(Clone, Copy, Debug)]
 pub struct Reference<'a> {
@@ -54,6 +60,13 @@ pub struct Reference<'a> {
 impl<'a> From<&'a Segmentation> for Reference<'a> {
     fn from(sections: &'a Segmentation) -> Self {
         Self { sections, hierarchy: None, functions: None, bars: &[], span: None }
+    }
+}
+
+impl Reference<'_> {
+    fn latest_end(&self) -> f64 {
+        let levels = self.hierarchy.into_iter().flat_map(Hierarchy::levels);
+        levels.chain(self.functions).map(Segmentation::end).fold(self.sections.end(), f64::max)
     }
 }
 
@@ -107,6 +120,11 @@ impl Scores {
 /// # Ok::<(), sectio_core::Error>(())
 /// ```
 pub fn score(reference: &Reference, estimate: &Estimate, options: &Options) -> Scores {
+    // Padding would add a boundary that the method never claimed, and that trimming does not remove.
+    let is_short = estimate.is_of_whole_piece && estimate.sections.end() < reference.latest_end();
+    let extended = is_short.then(|| estimate.extended_to(reference.latest_end()));
+    let estimate = extended.as_ref().unwrap_or(estimate);
+
     let (truth, found) = metrics::align(reference.sections, &estimate.sections);
     let mut row = Vec::with_capacity(COLUMNS.len());
     push_boundary_scores(&mut row, &truth, &found, reference.span);

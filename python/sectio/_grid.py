@@ -15,19 +15,19 @@ if TYPE_CHECKING:
 
 
 def run(
-    manifest: Path | Mapping[str, Any], *, out: Path | None = None, cache: Path | None = None, jobs: int | None = None
+    manifest: Path | Mapping[str, Any], *, out: Path | None = None, cache: Path | None = None, jobs: int | None = None, force: bool = False,
 ) -> "pd.DataFrame":
     """Runs a manifest file, or a dict of the same shape, and gives `scores.csv`.
 
     The report and all other results are kept only if `out` names a folder. The frame's `attrs["failures"]` lists the
-    cells that failed or were skipped.
+    cells that failed or were skipped. `force` is the command's `--force`.
     """
     import pandas as pd
 
     file, data = (None, to_json(manifest)) if isinstance(manifest, Mapping) else (manifest, "")
     with tempfile.TemporaryDirectory() as scratch:
         folder = pathlib.Path(scratch if out is None else out)
-        failed = _native.run(file, data, folder, cache, jobs)
+        failed = _native.run(file, data, folder, cache, jobs, force)
         # A track may be called 007 or NA, so only the numbers are left to pandas.
         columns = list(pd.read_csv(folder / "scores.csv", nrows=0))
         keys = columns[: columns.index("cell") + 1]

@@ -44,6 +44,8 @@ class Sections:
     """For each boundary but the start and the end."""
     levels: Sequence["Sections"] = ()
     """The hierarchy, from coarse to fine."""
+    is_of_whole_piece: bool = False
+    """True for sectio's own estimates. Against a longer reference, the last section then lasts to the end."""
 
     @property
     def intervals(self) -> NDArray[np.float64]:
@@ -56,9 +58,9 @@ class Sections:
 
 
 def from_native(found: Any) -> Sections:
-    (boundaries, labels), names, confidences, levels = found
+    (boundaries, labels), names, confidences, levels, is_of_whole_piece = found
     levels = [Sections(np.array(times), letters) for times, letters in levels]
-    return Sections(np.array(boundaries), labels, names, confidences, levels)
+    return Sections(np.array(boundaries), labels, names, confidences, levels, is_of_whole_piece)
 
 
 def to_native(sections: Sections | Path) -> Any:
@@ -67,7 +69,7 @@ def to_native(sections: Sections | Path) -> Any:
 
     if not isinstance(sections, Sections):
         return os.fspath(sections)
-    return flat(sections), sections.names, None, list(map(flat, sections.levels))
+    return flat(sections), sections.names, None, list(map(flat, sections.levels)), sections.is_of_whole_piece
 
 
 def read(path: Path, *, annotator: str | int | None = None, level: str | None = None) -> Sections:

@@ -100,7 +100,7 @@ pub fn segment(
         let pipeline = Pipeline::new(&registry, &choice(&request.feature)?, &method, &choice(&grouping)?)?;
         let pipeline = Pipeline { sync: request.sync()?, seed, ..pipeline };
         let file = if let Source::File(path) = &request.source { Some(path.clone()) } else { None };
-        sonify.iter().try_for_each(|sound| sectio::check_not_input(sound, &file))?;
+        sonify.iter().chain(&plot).try_for_each(|output| sectio::check_named_output(output, &file))?;
         request.work(&pipeline.feature, &registry, |music, notes| {
             let analysed =
                 given.map_or_else(|| pipeline.analyse(music), |given| pipeline.analyse_within(music, &given))?;

@@ -54,8 +54,9 @@ fn run(
     out: PathBuf,
     cache: Option<PathBuf>,
     jobs: Option<usize>,
+    force: bool,
 ) -> PyResult<usize> {
-    let options = RunOptions { out: Some(out), cache, jobs, show_progress: true, ..RunOptions::default() };
+    let options = RunOptions { out: Some(out), cache, jobs, show_progress: true, force, ..RunOptions::default() };
     let stop = options.stop.clone();
     waiting::wait_for(py, jobs, Some(&stop), move || {
         let plan = match file {

@@ -10,8 +10,9 @@ use crate::raise;
 
 /// Boundaries, and labels unless there are none.
 type Flat = (Vec<f64>, Option<Vec<String>>);
-/// The fields of Python's `Sections`: the sections, their names, the confidences and the levels.
-pub type Sections = (Flat, Option<Vec<Option<String>>>, Option<Vec<f32>>, Vec<Flat>);
+/// The fields of Python's `Sections`: the sections, their names, the confidences, the levels, and whether they
+/// are of a whole piece.
+pub type Sections = (Flat, Option<Vec<Option<String>>>, Option<Vec<f32>>, Vec<Flat>, bool);
 
 /// What Python should be warned of.
 #[derive(Default, IntoPyObject)]
@@ -25,11 +26,17 @@ impl Notes {
     }
 }
 
-pub fn to_python(Estimate { sections, confidences, names, hierarchy }: Estimate) -> Sections {
+pub fn to_python(Estimate { sections, confidences, names, hierarchy, is_of_whole_piece }: Estimate) -> Sections {
     let flat =
         |level: &Segmentation| (level.boundaries().to_vec(), level.is_labelled().then(|| level.labels().to_vec()));
     let names = names.map(|names| names.into_iter().map(|name| name.map(|name| name.as_str().to_owned())).collect());
-    (flat(&sections), names, confidences, hierarchy.iter().flat_map(Hierarchy::levels).map(flat).collect())
+    (
+        flat(&sections),
+        names,
+        confidences,
+        hierarchy.iter().flat_map(Hierarchy::levels).map(flat).collect(),
+        is_of_whole_piece,
+    )
 }
 
 fn segmentation((boundaries, labels): Flat) -> Result<Segmentation> {
@@ -47,9 +54,9 @@ pub enum Annotated {
 }
 
 impl Annotated {
-    fn open(self, notes: &mut Notes) -> Result<Annotations> {
-        let (sections, names, _, levels) = match self {
-            Self::File(path) => return notes.reading(&path, |path| read_annotations(path)),
+    fn open(self, read: fn(&Path) -> Result<Repaired<Annotations>>, notes: &mut Notes) -> Result<Annotations> {
+        let (sections, names, _, levels, is_of_whole_piece) = match self {
+            Self::File(path) => return notes.reading(&path, read),
             Self::Given(given) => given,
         };
         let label = |name: Option<String>| {
@@ -64,6 +71,7 @@ impl Annotated {
             name: String::new(),
             levels: levels.collect::<Result<_>>()?,
             functions: functions.transpose()?,
+            provenance: is_of_whole_piece.then_some(serde_json::Value::Null),
         };
         Ok(Annotations { annotators: vec![annotator], rhythm: None })
     }
@@ -92,7 +100,7 @@ fn chosen<'a>(all: &'a Annotations, who: Option<&Who>) -> Result<&'a Annotator> 
 pub fn read(py: Python, path: PathBuf, annotator: Option<Who>, level: Option<&str>) -> PyResult<(Sections, Notes)> {
     let read = || {
         let mut notes = Notes::default();
-        let all = Annotated::File(path.clone()).open(&mut notes)?;
+        let all = notes.reading(&path, |path| read_annotations(path))?;
         let annotator = chosen(&all, annotator.as_ref())?;
         Ok((to_python(annotator.as_estimate(annotator.level(level)?)), notes))
     };
@@ -111,12 +119,13 @@ pub fn evaluate(
 ) -> PyResult<(Vec<Option<f64>>, Notes)> {
     let evaluate = || {
         let mut notes = Notes::default();
-        let (references, estimates) = (reference.open(&mut notes)?, estimate.open(&mut notes)?);
+        let references = reference.open(sectio::read_reference, &mut notes)?;
+        let estimates = estimate.open(|path| read_annotations(path), &mut notes)?;
         let (annotator, found) = (chosen(&references, annotator.as_ref())?, estimates.one("annotator", None)?);
         let bars = bars.map(|bars| rising(bars, "bars")).transpose()?;
         let bars = bars.as_deref().or(references.rhythm.as_ref().map(|rhythm| &rhythm.bars[..])).unwrap_or_default();
         let scores =
-            sectio::compare(annotator, annotator.level(level)?, bars, &found.as_estimate(&found.levels[0]), exact);
+            sectio::compare(annotator, annotator.level(level)?, bars, &found.as_estimate(&found.levels[0]), exact)?;
         Ok((scores.values().to_vec(), notes))
     };
     py.detach(evaluate).map_err(raise)

@@ -4,15 +4,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sectio_core::{Error, Repaired, Result};
-use sectio_datasets::{Annotations, Annotator, Dataset, Track, read_annotations};
+use sectio_core::{Error, Result};
+use sectio_datasets::{AnnotatedLevel, Annotations, Annotator, Dataset, Track, read_annotations};
 use sectio_evaluation::{COLUMNS, Scores};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::options::BeatsFile;
-use super::{Exit, print, print_json, read_listing_repairs};
-use crate::compare;
+use super::{Exit, list_repairs, print, print_json, read_listing_repairs};
 use crate::csv_text::CsvText;
+use crate::files::path_component;
+use crate::plan::Evaluation;
+use crate::progress::say;
+use crate::references::{References, Target};
 
 const KEY_COLUMNS: [&str; 4] = ["track", "annotator", "level", "estimate"];
 
@@ -37,7 +41,7 @@ pub(super) struct Eval {
     /// Only this annotator of the reference
     #[arg(long, value_name = "NAME")]
     annotator: Option<String>,
-    /// This level of the reference [default: the coarsest]
+    /// This level of the reference [default: the coarsest, or those that the estimate's run took]
     #[arg(long, value_name = "NAME")]
     level: Option<String>,
     /// Only this estimate of a file that holds several
@@ -55,6 +59,21 @@ struct Row {
     scores: Scores,
 }
 
+/// How a run scored one of its estimates. Any other estimate has the defaults.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Scoring {
+    evaluation: Evaluation,
+    /// Whose boundaries the estimate was given. It was scored against those alone.
+    given: Option<Given>,
+}
+
+#[derive(Deserialize)]
+struct Given {
+    annotator: String,
+    level: String,
+}
+
 impl Eval {
     pub fn execute(self) -> Result<Exit> {
         for path in [&self.reference, &self.estimate] {
@@ -66,88 +85,111 @@ impl Eval {
             }
             (true, true) => self.compare_folders(),
             (false, false) => {
-                let rows = self.compare(&self.reference, read_annotations(&self.reference)?, &self.estimate)?;
-                if self.all { self.print_table(&rows) } else { self.print_first(&rows) }.map(|()| Exit::Done)
+                let rows = self.compare(&Track::of_annotation_file(&self.reference)?, &self.estimate)?;
+                if self.all { self.print_table(rows) } else { self.print_first(rows) }
             }
             _ => Err(Error::usage("give two files or two folders")),
         }
     }
 
     fn compare_folders(&self) -> Result<Exit> {
-        let (references, estimates) = (annotated_tracks(&self.reference)?, annotated_tracks(&self.estimate)?);
+        let (references, estimates) = (annotated_tracks(&self.reference)?, annotated_tracks(&self.estimates_folder())?);
         for (these, others, lacking) in [(&references, &estimates, "estimate"), (&estimates, &references, "reference")]
         {
             let unpaired: Vec<_> = these.keys().filter(|track| !others.contains_key(*track)).collect();
             if let Some(first) = unpaired.first() {
-                eprintln!("note: {} of {} tracks have no {lacking}, such as {first}", unpaired.len(), these.len());
+                say!("note: {} of {} tracks have no {lacking}, such as {first}", unpaired.len(), these.len());
             }
         }
-        let (mut rows, mut has_failed) = (Vec::new(), false);
+        let mut rows = Vec::new();
         for (reference, estimate) in references.iter().filter_map(|(name, track)| Some((track, estimates.get(name)?))) {
-            match self.compare_tracks(reference, estimate) {
-                Ok(scored) => rows.extend(scored),
-                Err(error) => {
-                    eprintln!("error: {error}");
-                    has_failed = true;
-                }
-            }
+            let scored = estimate.reference().and_then(|file| self.compare(reference, file.expect("it is annotated")));
+            rows.extend(scored.unwrap_or_else(|error| vec![Err(error)]));
         }
-        self.print_table(&rows)?;
-        Ok(Exit::failed_if(has_failed || rows.is_empty()))
+        self.print_table(rows)
     }
 
-    fn compare_tracks(&self, reference: &Track, estimate: &Track) -> Result<Vec<Row>> {
-        match (reference.reference()?, reference.annotations()?, estimate.reference()?) {
-            (Some(file), Some(shifted), Some(estimate)) => self.compare(file, shifted, estimate),
-            _ => Ok(Vec::new()),
-        }
+    /// A run's `estimations` have a subfolder for each dataset.
+    fn estimates_folder(&self) -> PathBuf {
+        let reference = std::path::absolute(&self.reference).unwrap_or_default();
+        let dataset = reference.iter().rfind(|name| *name != "references").unwrap_or_default();
+        let own = self.estimate.join(path_component(&dataset.to_string_lossy()));
+        if self.estimate.ends_with("estimations") && own.is_dir() { own } else { self.estimate.clone() }
     }
 
-    fn compare(
-        &self,
-        reference_file: &Path,
-        references: Repaired<Annotations>,
-        estimate_file: &Path,
-    ) -> Result<Vec<Row>> {
-        let references = read_listing_repairs(reference_file, |_| Ok(references))?;
+    /// A row, or why there is none, for each annotator × estimate × level.
+    fn compare(&self, track: &Track, estimate_file: &Path) -> Result<Vec<Result<Row>>> {
+        let (reference_file, read) = track.reference()?.zip(References::read(track)?).expect("it is annotated");
+        list_repairs(reference_file, &read.repairs);
+        let (references, given_rhythm) = (read.value, self.beats.read()?);
         let estimates = read_listing_repairs(estimate_file, |path| read_annotations(path))?;
-        let bars = self.beats.read()?.or_else(|| references.rhythm.clone()).unwrap_or_default().bars;
-        let annotators = chosen("annotator", &references, self.annotator.as_deref(), reference_file)?;
+        let annotators = chosen("annotator", &references.annotations, self.annotator.as_deref(), reference_file)?;
         let estimates = chosen("estimate", &estimates, self.estimate_name.as_deref(), estimate_file)?;
 
-        let track = reference_file.file_stem().unwrap_or_default().to_string_lossy();
         let mut rows = Vec::new();
-        for annotator in annotators {
-            let level = annotator.level(self.level.as_deref()).map_err(|error| error.in_file(reference_file))?;
-            for found in estimates {
-                let scores = compare(annotator, level, &bars, &found.as_estimate(&found.levels[0]), self.exact);
-                rows.push(Row {
-                    keys: [&*track, &annotator.name, &level.name, &found.name].map(str::to_owned),
-                    scores,
-                });
+        for (annotator, found) in annotators.iter().flat_map(|one| estimates.iter().map(move |found| (one, found))) {
+            let scoring = found.provenance.as_ref().and_then(|it| Scoring::deserialize(it).ok()).unwrap_or_default();
+            let (estimate, exact) = (found.as_estimate(&found.levels[0]), self.exact || scoring.evaluation.exact);
+            let mut bars = references.bars(scoring.evaluation.edge_quarters).map_err(|it| it.in_file(estimate_file))?;
+            if let Some(rhythm) = &given_rhythm {
+                bars.lines.clone_from(&rhythm.bars);
+            }
+            let levels = self.levels(annotator, &scoring, &references.annotations);
+            for level in levels.map_err(|error| error.in_file(reference_file))? {
+                let keys = [&track.name, &annotator.name, &level.name, &found.name].map(String::clone);
+                let scores = Target::new(annotator, level).score_if_as_long(&estimate, &bars, exact);
+                let pair = format!("against `{}`", annotator.name);
+                rows.push(
+                    scores.map(|scores| Row { keys, scores }).map_err(|it| it.context(pair).in_file(estimate_file)),
+                );
             }
         }
         Ok(rows)
     }
 
-    fn print_first(&self, rows: &[Row]) -> Result<()> {
-        let Row { keys: [_, annotator, _, estimate], scores } = &rows[0];
-        if rows.len() > 1 {
-            eprintln!(
-                "note: this is `{estimate}` against `{annotator}`, the first of {} pairs; see --all, --annotator and --estimate",
-                rows.len()
+    /// The levels of an annotator that an estimate is scored against: the one asked for, or else those of its run.
+    fn levels<'a>(
+        &self,
+        annotator: &'a Annotator,
+        scoring: &Scoring,
+        all: &Annotations,
+    ) -> Result<Vec<&'a AnnotatedLevel>> {
+        let given = scoring.given.as_ref();
+        let given = given.filter(|given| self.annotator.is_none() && all.named("annotator", &given.annotator).is_ok());
+        if given.is_some_and(|given| given.annotator != annotator.name) {
+            return Ok(Vec::new());
+        }
+        match self.level.as_deref().or(given.map(|given| given.level.as_str())) {
+            Some(name) => Ok(vec![annotator.level(Some(name))?]),
+            None => Ok(scoring.evaluation.levels.pick(&annotator.levels, |level| &level.name)),
+        }
+    }
+
+    fn print_first(&self, rows: Vec<Result<Row>>) -> Result<Exit> {
+        let (pairs, lacking) =
+            (rows.len(), || Error::usage("the reference lacks the estimate's level; name a --level"));
+        let Row { keys: [_, annotator, _, estimate], scores } = &rows.into_iter().next().ok_or_else(lacking)??;
+        if pairs > 1 {
+            say!(
+                "note: this is `{estimate}` against `{annotator}`, the first of {pairs} pairs; see --all, --annotator and --estimate"
             );
         }
         if self.json {
-            return print_json(&Map::from_iter(metrics(scores)));
+            return print_json(&Map::from_iter(metrics(scores))).map(|()| Exit::Done);
         }
         let line = |(name, value): (&&str, &Option<f64>)| {
             format!("{name}\t{}\n", value.map(|value| value.to_string()).unwrap_or_default())
         };
-        print(COLUMNS.iter().zip(scores.values()).map(line).collect::<String>())
+        print(COLUMNS.iter().zip(scores.values()).map(line).collect::<String>()).map(|()| Exit::Done)
     }
 
-    fn print_table(&self, rows: &[Row]) -> Result<()> {
+    fn print_table(&self, rows: Vec<Result<Row>>) -> Result<Exit> {
+        let errors = rows.iter().filter_map(|row| row.as_ref().err()).inspect(|error| say!("error: {error}")).count();
+        let rows: Vec<Row> = rows.into_iter().flatten().collect();
+        self.print_rows(&rows).map(|()| Exit::failed_if(errors > 0 || rows.is_empty()))
+    }
+
+    fn print_rows(&self, rows: &[Row]) -> Result<()> {
         if self.json {
             let keys = |row: &Row| KEY_COLUMNS.map(str::to_owned).into_iter().zip(row.keys.clone().map(Value::from));
             return print_json(

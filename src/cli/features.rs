@@ -7,8 +7,9 @@ use sectio_core::{Choice, GridKind, Piece, Registry, Result};
 use sectio_datasets::write_npz;
 
 use super::Exit;
-use super::options::{BeatsFile, Jobs, check_extension};
-use crate::files::{check_not_input, write_atomic};
+use super::options::{BeatsFile, Force, Jobs, check_extension};
+use crate::files::write_atomic;
+use crate::progress::say;
 use crate::{extract, with_threads};
 
 /// Compute a feature of an audio or MIDI file
@@ -30,13 +31,15 @@ pub(super) struct Features {
     /// The .npz file to write, with `features` (rows × dimensions) and `times` (the start of each row)
     #[arg(short, long, value_name = "OUT.npz")]
     output: PathBuf,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Features {
     pub fn execute(self, registry: &Registry) -> Result<Exit> {
         let feature = registry.features.configure(&self.feature)?.choice;
         check_extension("-o", &self.output, &["npz"])?;
-        check_not_input(&self.output, [&self.file])?;
+        self.force.check(&self.output, [&self.file].into_iter().chain(&self.beats.beats))?;
         let archive = with_threads(self.jobs.chosen(), || {
             self.archive(&self.beats.open(&self.file, &feature, registry)?, &feature)
         });
@@ -47,7 +50,7 @@ impl Features {
     fn archive(&self, piece: &dyn Piece, feature: &Choice) -> Result<Vec<u8>> {
         let (rows, sync) = extract(piece, feature, self.sync)?;
         if sync != self.sync {
-            eprintln!("note: {}: {}", self.file.display(), sync.fall_back_note());
+            say!("note: {}: {}", self.file.display(), sync.fall_back_note());
         }
         let beats = (self.sync != GridKind::Frame).then(|| piece.beats()).transpose()?;
         let bars = (self.sync == GridKind::Bar).then(|| piece.bars()).transpose()?;

@@ -6,7 +6,9 @@ use clap::Args;
 use sectio_core::{Error, Result};
 
 use super::Exit;
+use super::options::Force;
 use crate::files::write_atomic;
+use crate::progress::say;
 
 const QUICK_START: &str = include_str!("../../experiments/quickstart.toml");
 
@@ -17,15 +19,17 @@ pub(super) struct Init {
     /// The file to write, which must be new
     #[arg(default_value = "quickstart.toml")]
     file: PathBuf,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Init {
     pub fn execute(self) -> Result<Exit> {
-        if self.file.symlink_metadata().is_ok() {
-            return Err(Error::usage("this exists already; name a new file").in_file(self.file));
+        if !self.force.force && self.file.symlink_metadata().is_ok() {
+            return Err(Error::usage("this exists already; name a new file, or add --force").in_file(self.file));
         }
         write_atomic(&self.file, QUICK_START)?;
-        eprintln!("next: sectio run {}", self.file.display());
+        say!("next: sectio run {}", self.file.display());
         Ok(Exit::Done)
     }
 }

@@ -19,6 +19,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::progress::say;
 use clap::{Parser, Subcommand};
 use sectio_core::{Error, ErrorKind, Registry, Repair, Repaired, Result};
 
@@ -91,7 +92,7 @@ pub fn main(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) 
         Command::Run(run) => run.execute(registry),
         Command::Segment(segment) => segment.execute(registry),
         Command::Eval(eval) => eval.execute(),
-        Command::Stats(stats) => stats.execute(),
+        Command::Stats(stats) => stats.execute(registry),
         Command::Report(report) => report.execute(registry),
         Command::Features(features) => features.execute(registry),
         Command::Dataset(dataset) => dataset.execute(registry),
@@ -103,7 +104,7 @@ pub fn main(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) 
         Command::Completions(completions) => completions.execute(),
     };
     result.unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        say!("error: {error}");
         if error.kind() == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }
     })
 }
@@ -128,5 +129,5 @@ fn read_listing_repairs<T>(path: &Path, read: impl FnOnce(&Path) -> Result<Repai
 }
 
 fn list_repairs(path: &Path, repairs: &[Repair]) {
-    repairs.iter().for_each(|repair| eprintln!("repaired: {}, {repair}", path.display()));
+    repairs.iter().for_each(|repair| say!("repaired: {}, {repair}", path.display()));
 }

@@ -8,7 +8,7 @@ use sectio_core::{Choice, Error, Registry, Result, Rhythm};
 
 use super::read_listing_repairs;
 use crate::files::has_extension;
-use crate::{Beats, Music, read_rhythm, workers};
+use crate::{Beats, Music, check_named_output, read_rhythm, workers};
 
 #[derive(Args)]
 pub(super) struct Jobs {
@@ -24,6 +24,20 @@ impl Jobs {
 
     pub fn count(&self) -> usize {
         self.chosen().unwrap_or_else(workers::default_jobs)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Force {
+    /// Replace files that sectio would keep, such as those that it did not write
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl Force {
+    /// Refuses an output that the user named, if something of theirs would be lost.
+    pub fn check<'a>(&self, output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        if self.force { Ok(()) } else { check_named_output(output, inputs) }
     }
 }
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use sectio_core::{Registry, Result};
 
-use super::options::Jobs;
+use super::options::{Force, Jobs};
 use super::{Exit, print};
-use crate::run;
+use crate::{RunOptions, run};
 
 /// Merge a run's shards, and make its statistics, figures and report.html again
 #[derive(Args)]
@@ -18,11 +18,14 @@ pub(super) struct Report {
     folder: PathBuf,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Report {
     pub fn execute(self, registry: &Registry) -> Result<Exit> {
-        let outcome = run::report_again(&self.folder, registry, self.jobs.count())?;
+        let options = RunOptions { jobs: self.jobs.chosen(), force: self.force.force, ..RunOptions::default() };
+        let outcome = run::report_again(&self.folder, registry, &options)?;
         print(outcome.report.to_string())?;
         super::run::list_problems(&outcome.problems);
         Ok(Exit::failed_if(outcome.report.failed || outcome.has_failure()))

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use sectio_core::{Error, Registry, Result};
 
-use super::options::Jobs;
+use super::options::{Force, Jobs};
 use super::{Exit, print};
+use crate::progress::say;
 use crate::run::slurm::{self, Resources};
 use crate::{Plan, Problem, RunOptions, Shard, Status};
 
@@ -46,6 +47,8 @@ pub(super) struct Run {
     /// A TOML file with the shards, time, memory and partition to ask of Slurm
     #[arg(long, value_name = "FILE")]
     resources: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -67,11 +70,13 @@ impl Run {
             return print(plan.to_string()).map(|()| Exit::Done);
         }
         let (out, cache, jobs) = (self.out, self.cache, self.jobs.chosen());
-        let options = RunOptions { out, cache, jobs, show_progress: true, ..RunOptions::default() };
+        let options =
+            RunOptions { out, cache, jobs, show_progress: true, force: self.force.force, ..RunOptions::default() };
         if let Some(shard) = self.shard {
             let outcome = plan.run_shard(shard, &options)?;
             list_problems(&outcome.problems);
-            eprintln!("shard {shard} has {} rows; to merge: sectio report {}", outcome.rows, outcome.out.display());
+            say!("{}", outcome.cache);
+            say!("shard {shard} has {} rows; to merge: sectio report {}", outcome.rows, outcome.out.display());
             return Ok(Exit::failed_if(outcome.has_failure()));
         }
         let outcome = match self.executor {
@@ -80,7 +85,8 @@ impl Run {
         };
         print(outcome.report.to_string())?;
         list_problems(&outcome.problems);
-        eprintln!("{} rows in {}", outcome.rows, outcome.out.join("scores.csv").display());
+        say!("{}", outcome.cache);
+        say!("{} rows in {}", outcome.rows, outcome.out.join("scores.csv").display());
         Ok(Exit::failed_if(outcome.has_failure() || outcome.rows == 0 || outcome.report.failed))
     }
 }
@@ -92,7 +98,7 @@ pub(super) fn list_problems(problems: &[Problem]) {
     }
     for (status, reasons) in grouped {
         let count: usize = reasons.values().map(Vec::len).sum();
-        eprintln!("{count} {status}, listed in {}:", if status.lost_scores() { "failures.csv" } else { "notes.csv" });
+        say!("{count} {status}, listed in {}:", if status.lost_scores() { "failures.csv" } else { "notes.csv" });
         let mut reasons = Vec::from_iter(reasons);
         // What concerns the whole run, such as a missing shard, must not be cut off.
         reasons.sort_by_key(|(_, same)| !same[0].track.is_empty());
@@ -100,13 +106,13 @@ pub(super) fn list_problems(problems: &[Problem]) {
             let mut tracks: Vec<_> = same.iter().map(|problem| (&problem.dataset, &problem.track)).collect();
             tracks.dedup();
             match tracks[..] {
-                [(_, track)] if track.is_empty() || status == Status::Repaired => eprintln!("  {reason}"),
-                [(dataset, track)] => eprintln!("  {dataset}/{track}: {reason}"),
-                _ => eprintln!("  {} tracks: {reason}", tracks.len()),
+                [(_, track)] if track.is_empty() || status == Status::Repaired => say!("  {reason}"),
+                [(dataset, track)] => say!("  {dataset}/{track}: {reason}"),
+                _ => say!("  {} tracks: {reason}", tracks.len()),
             }
         }
         if reasons.len() > REASONS_SHOWN {
-            eprintln!("  and {} more reasons", reasons.len() - REASONS_SHOWN);
+            say!("  and {} more reasons", reasons.len() - REASONS_SHOWN);
         }
     }
 }

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use sectio_algorithms::{REFERENCE, formnet};
-use sectio_core::{Choice, Error, Estimate, GridKind, Registry, Result};
+use sectio_core::{Choice, Error, Estimate, GridKind, Piece, Registry, Result};
 use sectio_datasets::{EstimateFormat, NamedEstimate, estimate_to_text, estimates_to_jams};
 
-use super::options::{BeatsFile, Jobs, check_extension};
+use super::options::{BeatsFile, Force, Jobs, check_extension};
 use super::{Exit, print};
-use crate::files::{check_not_input, has_extension, write_atomic};
+use crate::files::{has_extension, write_atomic};
+use crate::overwrite::{OutputFolder, check_not_input_or_reference};
+use crate::progress::say;
 use crate::{Analysed, Pipeline, plot, sonify, workers};
 
 const EXAMPLES: &str = "Examples:
@@ -58,6 +60,8 @@ pub(super) struct Segment {
     /// Write the music with a click at each boundary, as .wav
     #[arg(long, value_name = "OUT")]
     sonify: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -77,12 +81,33 @@ impl Format {
             Self::Json => "json",
         }
     }
+
+    fn file_name_for(self, input: &Path) -> PathBuf {
+        Path::new(input.file_name().unwrap_or_default()).with_extension(self.extension())
+    }
 }
 
-/// An input file, and where its result is saved.
-struct Job<'a> {
-    file: &'a Path,
-    output: Option<(PathBuf, Format)>,
+/// Where results are saved.
+enum Output<'a> {
+    File(&'a Path, Format),
+    Folder(OutputFolder, Format),
+}
+
+impl Output<'_> {
+    /// The file for an input's result.
+    fn path_for(&self, input: &Path) -> PathBuf {
+        match self {
+            Self::File(path, _) => path.to_path_buf(),
+            Self::Folder(folder, format) => folder.path().join(format.file_name_for(input)),
+        }
+    }
+
+    fn save(&self, input: &Path, text: impl Fn(Format) -> String) -> Result<()> {
+        match self {
+            Self::File(path, format) => write_atomic(path, text(*format)),
+            Self::Folder(folder, format) => folder.write(&format.file_name_for(input), text(*format).as_bytes()),
+        }
+    }
 }
 
 impl Segment {
@@ -90,12 +115,19 @@ impl Segment {
         let feature = self.feature.clone().unwrap_or_else(|| Choice::new("pcp"));
         let pipeline =
             Pipeline { sync: self.sync, ..Pipeline::new(registry, &feature, &self.boundaries, &self.grouping)? };
-        if self.feature.is_some() && !pipeline.reads_feature() && self.plot.is_none() {
-            eprintln!("note: neither method reads --feature; one that does is --boundaries sf");
+        if self.feature.is_some()
+            && !pipeline.reads_feature()
+            && !self.files.iter().any(|file| has_extension(file, &["npz"]))
+            && self.plot.is_none()
+        {
+            say!("note: neither method reads --feature; one that does is --boundaries sf");
         }
         self.check()?;
-        let results = workers::map(&self.plan_jobs()?, self.jobs.count(), |job, worker| {
-            Ok(worker.run(|| self.segment(job, &pipeline, registry)).map_err(|error| error.in_file(job.file)))
+        let output = self.output.as_deref().map(|path| self.open_output(path)).transpose()?;
+        output.iter().try_for_each(|output| self.check_output(output))?;
+        let results = workers::map(&self.files, self.jobs.count(), |file, worker| {
+            let result = worker.run(|| self.segment(file, output.as_ref(), &pipeline, registry));
+            Ok(result.map_err(|error| error.in_file(file)))
         })?;
         let shows_names = self.names || std::io::stdout().is_terminal();
         let lines = |estimate| {
@@ -105,7 +137,7 @@ impl Segment {
             match result {
                 Ok(estimate) if self.files.len() > 1 => print(format!("# {}\n{}", file.display(), lines(estimate)))?,
                 Ok(estimate) => print(lines(estimate))?,
-                Err(error) => eprintln!("error: {error}"),
+                Err(error) => say!("error: {error}"),
             }
         }
         Ok(Exit::failed_if(results.iter().any(Result::is_err)))
@@ -120,54 +152,56 @@ impl Segment {
                 return Err(Error::usage(format!("{option} goes with one file, not {}", self.files.len())));
             }
         }
-        if let Some(sound) = &self.sonify {
-            check_extension("--sonify", sound, &["wav"])?;
-            check_not_input(sound, &self.files)?;
-        }
-        self.plot.iter().try_for_each(|plot| check_extension("--plot", plot, &["svg", "png"]))
+        self.sonify.iter().try_for_each(|sound| check_extension("--sonify", sound, &["wav"]))?;
+        self.plot.iter().try_for_each(|plot| check_extension("--plot", plot, &["svg", "png"]))?;
+        let inputs = || self.files.iter().chain(&self.beats.beats);
+        self.sonify.iter().chain(&self.plot).try_for_each(|output| self.force.check(output, inputs()))
     }
 
-    fn plan_jobs(&self) -> Result<Vec<Job<'_>>> {
-        let mut sources = HashMap::new();
-        let mut jobs = Vec::new();
-        for file in &self.files {
-            let output = self.output.as_ref().map(|output| self.output_for(file, output)).transpose()?;
-            if let Some((path, _)) = &output {
-                check_not_input(path, [file].into_iter().chain(&self.beats.beats))?;
-                // Without case, as some file systems compare names.
-                if let Some(other) = sources.insert(path.to_string_lossy().to_lowercase(), file) {
-                    let message = format!("both {} and {} would be saved here", other.display(), file.display());
-                    return Err(Error::usage(message + "; give each its own name in an output folder").in_file(path));
-                }
-            }
-            jobs.push(Job { file, output });
-        }
-        Ok(jobs)
-    }
-
-    fn output_for(&self, file: &Path, output: &Path) -> Result<(PathBuf, Format)> {
-        if output.is_dir()
-            || output.extension().is_none()
-            || output.to_string_lossy().ends_with(std::path::is_separator)
-        {
-            let name = Path::new(file.file_name().unwrap_or_default()).with_extension(self.format.extension());
-            return Ok((output.join(name), self.format));
+    fn open_output<'a>(&self, path: &'a Path) -> Result<Output<'a>> {
+        if path.is_dir() || path.extension().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Ok(Output::Folder(OutputFolder::open(path, self.force.force)?, self.format));
         }
         let formats = Format::value_variants();
-        check_extension("-o", output, &formats.iter().map(|format| format.extension()).collect::<Vec<_>>())?;
-        let format = formats.iter().find(|format| has_extension(output, &[format.extension()]));
-        Ok((output.to_owned(), *format.unwrap_or(&self.format)))
+        check_extension("-o", path, &formats.iter().map(|format| format.extension()).collect::<Vec<_>>())?;
+        let format = formats.iter().find(|format| has_extension(path, &[format.extension()]));
+        Ok(Output::File(path, *format.unwrap_or(&self.format)))
     }
 
-    fn segment(&self, job: &Job, pipeline: &Pipeline, registry: &Registry) -> Result<Estimate> {
-        let music = self.beats.open(job.file, &pipeline.feature, registry)?;
+    fn check_output(&self, output: &Output) -> Result<()> {
+        let mut sources = HashMap::new();
+        for file in &self.files {
+            let (path, inputs) = (output.path_for(file), [file].into_iter().chain(&self.beats.beats));
+            match output {
+                Output::File(..) => self.force.check(&path, inputs)?,
+                Output::Folder(..) if !self.force.force => check_not_input_or_reference(&path, inputs)?,
+                Output::Folder(..) => {}
+            }
+            // Without case, as some file systems compare names.
+            if let Some(other) = sources.insert(path.to_string_lossy().to_lowercase(), file) {
+                let message = format!("both {} and {} would be saved here", other.display(), file.display());
+                return Err(Error::usage(message + "; give each its own name in an output folder").in_file(path));
+            }
+        }
+        Ok(())
+    }
+
+    fn segment(
+        &self,
+        file: &Path,
+        output: Option<&Output>,
+        pipeline: &Pipeline,
+        registry: &Registry,
+    ) -> Result<Estimate> {
+        let music = self.beats.open(file, &pipeline.feature, registry)?;
+        let pipeline = &pipeline.clone().for_media(music.media());
         let analysed = pipeline.analyse(&music)?;
         if let Some(note) = pipeline.fall_back_note(&analysed) {
-            eprintln!("note: {}: {note}", job.file.display());
+            say!("note: {}: {note}", file.display());
         }
-        let title = job.file.file_stem().unwrap_or_default().to_string_lossy();
-        if let Some((path, format)) = &job.output {
-            write_atomic(path, to_text(*format, &title, pipeline, &analysed))?;
+        let title = file.file_stem().unwrap_or_default().to_string_lossy();
+        if let Some(output) = output {
+            output.save(file, |format| to_text(format, &title, pipeline, &analysed))?;
         }
         if let Some(path) = &self.plot {
             plot(path, &title, &music, pipeline, &analysed)?;

@@ -1,18 +1,22 @@
 //! `sectio stats`
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use sectio_core::{Error, Result};
+use sectio_core::{Error, Registry, Result};
 use sectio_evaluation::stats::{Design, SumOfSquares};
 
+use super::options::Force;
 use super::{Exit, print, print_json};
-use crate::report::{Analysis, Study};
+use crate::overwrite::{OutputFolder, check_not_input_or_reference};
+use crate::progress::say;
+use crate::report::{Analysis, Experiment, OutputFile, Study};
+use crate::run;
 
 const EXAMPLES: &str = "Examples:
-  sectio stats out/quickstart/scores.csv --response hr3_f --factors boundaries,feature
+  sectio stats out/quickstart/scores.csv --response hr3_f_trim --factors boundaries,feature
   sectio stats scores.csv --response hr3_f,hr05_f,dev_r2e --factors boundaries,metric --out figures
   sectio stats ratings.csv --response rating --factors system --subject listener --json";
 
@@ -49,20 +53,34 @@ pub(super) struct Stats {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Stats {
-    pub fn execute(self) -> Result<Exit> {
+    pub fn execute(self, registry: &Registry) -> Result<Exit> {
         let Self { table, response, factors, design, ss_type, subject, seed, out, json, .. } = self;
         let mut only: BTreeMap<String, Vec<String>> = BTreeMap::new();
         self.only.into_iter().for_each(|(column, levels)| only.entry(column).or_default().extend(levels));
         let analysis = Analysis { response, factors, only, name: None, design, ss_type };
-        let mut study = Study::of_table(&table, &analysis, &subject, seed)?;
-        if let Some(out) = out {
-            eprintln!("{} files in {}", study.write(&out)?.len(), out.display());
-        }
-        if json { print_json(&study.finding) } else { print(study.to_string()) }.map(|()| Exit::Done)
+        let experiment = Experiment { seed, ..run::experiment_of(&table, registry)? };
+        let mut study = Study::of_table(&table, &analysis, &subject, &experiment)?;
+        if json { print_json(&study.finding) } else { print(study.to_string()) }?;
+        out.map_or(Ok(Exit::Done), |out| write(&study.files()?, &out, &table, self.force.force))
     }
+}
+
+fn write(files: &[OutputFile], out: &Path, table: &PathBuf, is_forced: bool) -> Result<Exit> {
+    let (folder, of_run) = (OutputFolder::open(out, is_forced)?, run::files_of_run(out));
+    let write = |OutputFile { name, content }: &OutputFile| {
+        if !is_forced {
+            check_not_input_or_reference(&out.join(name), [table])?;
+        }
+        if of_run.contains(name) { folder.replace(name, content) } else { folder.write(name, content) }
+    };
+    let failures = files.iter().filter_map(|file| write(file).err()).inspect(|error| say!("error: {error}")).count();
+    say!("{} files in {}", files.len() - failures, out.display());
+    Ok(Exit::failed_if(failures > 0))
 }
 
 fn name(text: &str) -> Result<String> {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use sectio_core::{Error, Registry, Result};
 
-use super::options::Jobs;
+use super::options::{Force, Jobs};
 use super::{Exit, print};
+use crate::progress::say;
 use crate::{Problem, RunOptions, Status, Training};
 
 /// Fit a method to annotated tracks, and write its model
@@ -24,6 +25,8 @@ pub(super) struct Train {
     /// Folder for reusable work [default: sectio in the user's cache folder]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Train {
@@ -34,18 +37,19 @@ impl Train {
             cache: self.cache,
             jobs: Some(self.jobs.count()),
             show_progress: true,
+            force: self.force.force,
             ..RunOptions::default()
         };
         let mut has_failure = false;
         let trained = training.run(&options, |Problem { dataset, track, status, reason, .. }| {
             has_failure |= status == Status::Failed;
             match status {
-                Status::Failed | Status::Skipped => eprintln!("{status}: {dataset}/{track}: {reason}"),
-                _ => eprintln!("{status}: {reason}"),
+                Status::Failed | Status::Skipped => say!("{status}: {dataset}/{track}: {reason}"),
+                _ => say!("{status}: {reason}"),
             }
         })?;
         print(trained.summary)?;
-        eprintln!("the model is in {}", trained.output.display());
+        say!("the model is in {}", trained.output.display());
         Ok(Exit::failed_if(has_failure))
     }
 }

@@ -1,7 +1,5 @@
 //! The critical-difference diagram (Demšar 2006): mean ranks, joined where no test tells them apart.
 
-use std::ops::RangeInclusive;
-
 use sectio_core::{Error, Result};
 
 use super::Figure;
@@ -11,7 +9,7 @@ use super::palette::{self, INK};
 use super::text::{Anchor, NORMAL, SMALL, Text};
 
 const ROW: f64 = 18.0;
-const BAR_ROW: f64 = 7.0;
+const BAR_ROW: f64 = 9.0;
 
 /// Methods on an axis of mean ranks.
 #[derive(Clone, Debug)]
@@ -54,22 +52,44 @@ impl Figure for CriticalDifference {
         }
         for (row, clique) in cliques.iter().enumerate() {
             let y = 11.0 + BAR_ROW * row as f64;
-            let [from, to] = [clique.start(), clique.end()].map(|&position| scale.place(self.ranks[position].1));
-            canvas.line((from - 2.0, y), (to + 2.0, y), 3.0, palette::series(0));
+            let at = |position: usize| (scale.place(self.ranks[position].1), y);
+            for two in clique.windows(2) {
+                // A thick bar would seem to join the methods that it passes over.
+                let width = if two[1] == two[0] + 1 { 3.0 } else { HAIRLINE };
+                canvas.line(at(two[0]), at(two[1]), width, palette::series(0));
+            }
+            clique.iter().for_each(|&position| canvas.disc(at(position), 3.0, palette::series(0)));
         }
         Ok(())
     }
 }
 
 impl CriticalDifference {
-    /// The longest runs of neighbours in which no two differ.
-    pub(super) fn cliques(&self) -> Vec<RangeInclusive<usize>> {
-        let mut cliques: Vec<RangeInclusive<usize>> = Vec::new();
-        for first in 0..self.ranks.len() {
-            let breaks = self.differing.iter().filter(|(better, _)| *better >= first).map(|&(_, worse)| worse);
-            let last = breaks.min().unwrap_or(self.ranks.len()).min(self.ranks.len()).saturating_sub(1);
-            if last > first && cliques.last().is_none_or(|before| last > *before.end()) {
-                cliques.push(first..=last);
+    /// Groups of rising positions. Two methods share a group exactly if they do not differ.
+    ///
+    /// The longest runs of neighbours come first. A paired test can also fail to part two methods that have a third
+    /// between them, so further groups skip some.
+    pub(super) fn cliques(&self) -> Vec<Vec<usize>> {
+        let count = self.ranks.len();
+        let differ = |a: usize, b: usize| self.differing.contains(&(a.min(b), a.max(b)));
+        let fits =
+            |clique: &[usize], other: usize| clique.iter().all(|&member| member != other && !differ(member, other));
+        let mut cliques: Vec<Vec<usize>> = Vec::new();
+        for first in 0..count {
+            let run: Vec<usize> =
+                (first..count).take_while(|&last| (first..last).all(|it| !differ(it, last))).collect();
+            if run.len() > 1 && cliques.last().is_none_or(|before| run.last() > before.last()) {
+                cliques.push(run);
+            }
+        }
+        for (a, b) in (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))) {
+            if !differ(a, b) && !cliques.iter().any(|clique| clique.contains(&a) && clique.contains(&b)) {
+                let mut clique = vec![a, b];
+                for other in 0..count {
+                    clique.extend(fits(&clique, other).then_some(other));
+                }
+                clique.sort_unstable();
+                cliques.push(clique);
             }
         }
         cliques

@@ -87,10 +87,18 @@ fn other_figures(names: &[String]) -> [Box<dyn Figure>; 5] {
 }
 
 #[test]
-fn a_bar_joins_only_neighbours_of_which_no_two_differ() {
-    let ranks = names("m", 6).into_iter().zip([1.0, 2.0, 3.0, 4.0, 5.0, 6.0]).collect();
-    let figure = CriticalDifference { title: String::new(), ranks, differing: vec![(0, 3), (1, 4), (3, 4), (4, 5)] };
-    assert_eq!(figure.cliques(), [0..=2, 1..=3]);
+fn two_methods_share_a_bar_exactly_if_they_do_not_differ() {
+    let pairs: Vec<(usize, usize)> = (0..5).flat_map(|a| (a + 1..5).map(move |b| (a, b))).collect();
+    for pattern in 0..1 << pairs.len() {
+        let differing = (0..pairs.len()).filter(|bit| pattern >> bit & 1 == 1).map(|bit| pairs[bit]).collect();
+        let ranks = names("m", 5).into_iter().zip([1.0, 2.0, 3.0, 4.0, 5.0]).collect();
+        let figure = CriticalDifference { title: String::new(), ranks, differing };
+        let cliques = figure.cliques();
+        for pair @ (a, b) in &pairs {
+            let is_joined = cliques.iter().any(|clique| clique.contains(a) && clique.contains(b));
+            assert_ne!(is_joined, figure.differing.contains(pair), "{cliques:?}");
+        }
+    }
 }
 
 #[test]

@@ -1,21 +1,19 @@
-//! `[[analyses]]`
+//! `[[analyses]]` and `[report]`
 
 use sectio_core::{Result, unknown_name};
 use sectio_evaluation::COLUMNS;
 
 use super::node::{Node, optional};
 use super::plain;
-use crate::report::Analysis;
+use crate::report::{Analysis, ReportSettings};
 use crate::run::KEY_COLUMNS;
 
 /// `swept` are the columns of the swept parameters.
 pub(super) fn read(table: Node, swept: &[String]) -> Result<Analysis> {
     let [response, factors, only, name, design, ss_type] =
         table.fields(["response", "factors", "only", "name", "design", "ss_type"])?;
-    let metrics: Vec<(&str, String)> = COLUMNS.iter().map(|&column| (column, column.to_owned())).collect();
-    let responses = table.require(response, "response")?.items()?;
     let mut analysis = Analysis {
-        response: responses.iter().map(|node| node.one_of(&metrics)).collect::<Result<_>>()?,
+        response: metrics(table.require(response, "response")?)?,
         name: optional(name)?,
         design: optional(design)?.unwrap_or_default(),
         ss_type: optional(ss_type)?.unwrap_or_default(),
@@ -42,4 +40,19 @@ pub(super) fn read(table: Node, swept: &[String]) -> Result<Analysis> {
     }
     analysis.check().map_err(|error| table.blame(error))?;
     Ok(analysis)
+}
+
+/// `None` for a table that sets nothing.
+pub(super) fn report_settings(table: Node) -> Result<Option<ReportSettings>> {
+    let [Some(list)] = table.fields(["metrics"])? else { return Ok(None) };
+    let metrics = metrics(list)?;
+    match (1..metrics.len()).find(|&index| metrics[..index].contains(&metrics[index])) {
+        Some(twice) => Err(list.error(format!("`{}` is given twice", metrics[twice]))),
+        None => Ok(Some(ReportSettings { metrics })),
+    }
+}
+
+fn metrics(list: Node) -> Result<Vec<String>> {
+    let known: Vec<(&str, String)> = COLUMNS.iter().map(|&column| (column, column.to_owned())).collect();
+    list.items()?.iter().map(|node| node.one_of(&known)).collect()
 }

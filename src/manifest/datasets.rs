@@ -9,7 +9,7 @@ use sectio_datasets::{Dataset, Part, demo};
 use super::node::{Node, optional};
 use super::selection;
 use crate::files::scratch_folder;
-use crate::plan::{BeatSource, Origin, PlannedDataset, Selection};
+use crate::plan::{BeatSource, DEFAULT_FEATURE, Origin, PlannedDataset, Selection};
 
 /// Opens every dataset and chooses its tracks.
 pub(super) fn read_all(list: Node) -> Result<Vec<PlannedDataset>> {
@@ -62,6 +62,8 @@ fn read(node: Node) -> Result<PlannedDataset> {
         return Err(source.error(format!("there are no tracks in {}", root.display())));
     }
 
+    let stored_features = dataset.feature_names();
+    let features = vec![if let [only] = &stored_features[..] { only.clone() } else { DEFAULT_FEATURE.to_owned() }];
     let beat_sources = [("estimated", BeatSource::Estimated), ("reference", BeatSource::Reference)];
     Ok(PlannedDataset {
         name: name.map_or(Ok(default_name), super::name)?,
@@ -74,7 +76,9 @@ fn read(node: Node) -> Result<PlannedDataset> {
             selection(node, &[("all", Selection::All), ("first", Selection::First)])
         })?,
         tracks,
-        stored_features: dataset.feature_names(),
+        stored_features,
+        features,
+        hidden_files: dataset.hidden().to_vec(),
         origin,
     })
 }

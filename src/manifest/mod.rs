@@ -22,8 +22,19 @@ use crate::plan::{Evaluation, Plan, Selection};
 
 /// The version of the manifest format, which a manifest may state.
 const VERSION: u32 = 1;
-const KEYS: [&str; 10] =
-    ["version", "name", "seed", "time_limit", "datasets", "commands", "estimations", "grid", "evaluation", "analyses"];
+const KEYS: [&str; 11] = [
+    "version",
+    "name",
+    "seed",
+    "time_limit",
+    "datasets",
+    "commands",
+    "estimations",
+    "grid",
+    "evaluation",
+    "analyses",
+    "report",
+];
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// Tracks × cells. The score table is held in memory.
 const MOST_ESTIMATES: usize = 20_000_000;
@@ -54,17 +65,19 @@ impl Plan {
 fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> Result<Plan> {
     let document = Document::parse(text, folder)?;
     let root = document.root();
-    let [version, name, seed, time_limit, datasets, commands, estimations, grid, evaluation, analyses] =
+    let [version, name, seed, time_limit, datasets, commands, estimations, grid, evaluation, analyses, report] =
         root.fields(KEYS)?;
     check_version(version)?;
     let seed = optional(seed)?.unwrap_or(0);
     let grid = root.require(grid, "[grid]")?;
-    let datasets = datasets::read_all(root.require(datasets, "[[datasets]]")?)?;
-    let stored: Vec<&str> = datasets.iter().flat_map(|dataset| &dataset.stored_features).map(String::as_str).collect();
+    let mut datasets = datasets::read_all(root.require(datasets, "[[datasets]]")?)?;
     let (mut registry, time_limit) = (registry.clone(), time_limit.map_or(Ok(DEFAULT_TIME_LIMIT), seconds)?);
     let commands = each(commands, |node| outside::command(node, folder, time_limit, &mut registry))?;
     let estimations = each(estimations, |node| outside::estimations(node, &datasets, &mut registry))?;
-    let (cells, swept) = grid::read(grid, &registry, &stored, seed)?;
+    let (mut cells, swept) = grid::read(grid, &registry, &mut datasets, seed)?;
+    for command in &commands {
+        cells.iter_mut().try_for_each(|cell| command.mark(&mut cell.pipeline)).map_err(|error| grid.blame(error))?;
+    }
     let estimates = cells.len() * datasets.iter().map(|dataset| dataset.tracks.len()).sum::<usize>();
     if estimates > MOST_ESTIMATES {
         return Err(grid.error(format!(
@@ -80,6 +93,7 @@ fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> R
         cells,
         evaluation: read_evaluation(evaluation)?,
         analyses: each(analyses, |node| analyses::read(node, &swept))?,
+        report: report.map(analyses::report_settings).transpose()?.flatten(),
         swept,
         time_limit,
         manifest: None,

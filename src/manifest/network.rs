@@ -105,7 +105,7 @@ pub(super) fn cnn_mel(train: Node, _: &[PlannedDataset]) -> Result<Options> {
 }
 
 pub(super) fn formnet(train: Node, datasets: &[PlannedDataset]) -> Result<Options> {
-    let table = Table::with_keys(train, &["alterations", "as_chroma"])?;
+    let table = Table::with_keys(train, &["alterations", "as_chroma", "feature"])?;
     let names: Vec<(&str, String)> =
         datasets.iter().map(|dataset| (dataset.name.as_str(), dataset.name.clone())).collect();
     let as_chroma = table

@@ -1,14 +1,14 @@
 //! The `[[commands]]` and `[[estimations]]` of a manifest.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use sectio_core::{Error, Parameters, Registry, Result, check_id, unknown_name};
 
 use super::node::{Node, optional};
-use super::seconds;
-use crate::outside::{Command, Estimations, PLACEHOLDERS, code_of, placeholders};
+use super::{each, plain, seconds};
+use crate::outside::{Command, Estimations, PLACEHOLDERS, Sources, placeholders};
 use crate::plan::PlannedDataset;
 
 /// Reads a command, and adds it to the registry.
@@ -18,8 +18,8 @@ pub(super) fn command(
     default_limit: Duration,
     registry: &mut Registry,
 ) -> Result<Arc<Command>> {
-    let [id, words, parameters, depends, time_limit] =
-        node.fields(["id", "command", "parameters", "depends", "time_limit"])?;
+    let [id, words, parameters, version, depends, time_limit] =
+        node.fields(["id", "command", "parameters", "version", "depends", "time_limit"])?;
     let (id, list) = (new_id(node.require(id, "id")?, registry)?, node.require(words, "command")?);
     if !list.is_list() {
         return Err(list.error(r#"no shell reads `command`, so it is a list such as ["python", "mine.py", "{audio}"]"#));
@@ -40,11 +40,11 @@ pub(super) fn command(
             words[0]
         ))
     })?;
-    let depends: Option<Vec<PathBuf>> =
-        depends.map(|list| list.items()?.iter().map(Node::existing_path).collect()).transpose()?;
-    let code = code_of(&words, &program, &folder, depends.as_deref()).map_err(|error| list.blame(error))?;
+    let version = optional(version)?.as_ref().map(plain);
+    let sources = Sources::new(version, each(depends, |node| node.existing_path())?);
     let time_limit = time_limit.map_or(Ok(default_limit), seconds)?;
-    let command = Arc::new(Command { id, words, program, folder, defaults, time_limit, code });
+    let command =
+        Arc::new(Command { id, words, program, folder, defaults, time_limit, sources, interruptions: 0.into() });
     if !["media", "audio", "midi", "features"].iter().any(|name| command.uses(name)) {
         return Err(list.error("the command is given no music: add {audio}, {midi}, {media} or {features}"));
     }

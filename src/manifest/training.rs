@@ -40,8 +40,13 @@ fn read(text: &str, folder: &Path, default_name: &str, registry: &Registry) -> R
         ("formnet", Some(network::formnet)),
     ];
     let read_network = train.require(entry("method")?, "method")?.one_of(&methods)?;
-    let datasets = read_datasets(root.require(datasets, "[[datasets]]")?)?;
+    let mut datasets = read_datasets(root.require(datasets, "[[datasets]]")?)?;
     let method = read_network.map_or_else(|| read_olda(train), |read| read(train, &datasets).map(Method::Network))?;
+    if let Some(feature) = entry("feature")? {
+        let stored = datasets.iter().flat_map(|dataset| &dataset.stored_features);
+        let id = feature.one_of(&stored.map(|id| (id.as_str(), id.clone())).collect::<Vec<_>>())?;
+        datasets.iter_mut().for_each(|dataset| dataset.features = vec![id.clone()]);
+    }
     // The table's other keys would have no effect here.
     if let Method::Network(Options { subject: Subject::Cnn(_), .. }) = method {
         evaluation.map(|table| table.fields(["levels", "edge_quarters"])).transpose()?;

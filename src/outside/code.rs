@@ -1,44 +1,82 @@
-//! Tells when the program behind a command has been edited.
+//! Tells when the program behind a command, or a file that it is given, has changed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use sectio_core::{Code, Error, Result};
+use sectio_core::{Error, Memo, Parameters, Result};
+use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
+use super::Command;
 use crate::cache::Key;
 use crate::files::has_extension;
 
 /// Such a file may load others of its kind from its folder.
 const SCRIPT_EXTENSIONS: [&str; 8] = ["py", "m", "r", "jl", "sh", "js", "pl", "rb"];
 
-/// A hash of the words, the files that they name, the scripts beside those, and all that is `listed`.
-///
-/// Unknown if there are no such files: the program alone, such as `python`, says nothing of what it loads.
-pub(crate) fn code_of(words: &[String], program: &Path, folder: &Path, listed: Option<&[PathBuf]>) -> Result<Code> {
-    let is_named = |position: usize, word: &str| position > 0 || word.contains(std::path::is_separator);
-    let values = (0..).zip(words).filter(|(position, word)| is_named(*position, word));
-    let values =
-        values.flat_map(|(_, word)| [word.as_str()].into_iter().chain(word.split_once('=').map(|(_, value)| value)));
-    let mut files: BTreeSet<PathBuf> = values.map(|value| folder.join(value)).filter(|path| path.is_file()).collect();
-    // An interpreter that is named by its path is no better known than one that is not.
-    if listed.is_none() && files.iter().all(|file| file == program && !is_script(file)) {
-        return Ok(Code::Unknown);
-    }
-    for script in files.clone().iter().filter(|file| is_script(file)) {
-        let beside = visible_files(WalkDir::new(script.parent().unwrap_or(folder)).max_depth(1))?;
-        files.extend(beside.into_iter().filter(|file| file.extension() == script.extension()));
-    }
-    for path in listed.unwrap_or_default() {
-        files.extend(visible_files(WalkDir::new(path))?);
-    }
-    files.insert(program.to_owned());
-    let hashes: Vec<Key> = files.iter().map(|file| Key::of_file(file)).collect::<Result<_>>()?;
-    Ok(Code::Marked(Key::of(&(words, hashes)).to_string()))
+/// What a manifest says that a command's results depend on.
+#[derive(Serialize)]
+pub(crate) struct Sources {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    depends: Vec<PathBuf>,
+    /// A sweep hashes each file once.
+    #[serde(skip)]
+    hashes: Memo,
 }
 
-fn is_script(file: &Path) -> bool {
-    has_extension(file, &SCRIPT_EXTENSIONS)
+impl Sources {
+    pub fn new(version: Option<String>, depends: Vec<PathBuf>) -> Self {
+        Self { version, depends, hashes: Memo::default() }
+    }
+
+    /// A program can load anything, so only its author can say that the visible files are all that matters.
+    pub fn are_declared(&self) -> bool {
+        self.version.is_some() || !self.depends.is_empty()
+    }
+}
+
+impl Command {
+    /// A hash of all that can be seen of the command under these parameters: its version, its words and its files.
+    pub fn fingerprint(&self, values: &Parameters) -> Result<Key> {
+        let Sources { version, hashes, .. } = &self.sources;
+        let hash = |file: &PathBuf| {
+            let content = *hashes.get(file, || Key::of_file(file))?;
+            Ok((file.file_name().unwrap_or_default().to_string_lossy().into_owned(), content))
+        };
+        let fingerprint = hashes.get(values, || {
+            let files: Vec<_> = self.files(values)?.iter().map(hash).collect::<Result<_>>()?;
+            Ok(Key::of(&(version, &self.words, files)))
+        });
+        Ok(*fingerprint?)
+    }
+
+    /// The program, the files that its arguments name, the scripts beside those, and all that it `depends` on.
+    fn files(&self, values: &Parameters) -> Result<BTreeSet<PathBuf>> {
+        let mut files = BTreeSet::from([self.program.clone()]);
+        for word in &self.words[1..] {
+            let argument = self.with_parameters(word, values);
+            // As in `--weights=best.ckpt`.
+            let paths = [Some(&*argument), argument.split_once('=').map(|(_, value)| value)].into_iter().flatten();
+            files.extend(paths.map(|path| self.folder.join(path)).filter(|path| path.is_file()));
+        }
+        for script in files.clone().iter().filter(|file| has_extension(file, &SCRIPT_EXTENSIONS)) {
+            let beside = visible_files(WalkDir::new(script.parent().unwrap_or(&self.folder)).max_depth(1))?;
+            files.extend(beside.into_iter().filter(|file| file.extension() == script.extension()));
+        }
+        let named = values.values().filter_map(|value| Some(self.folder.join(value.as_str()?)));
+        for path in named.filter(|path| self.is_model(path)).chain(self.sources.depends.iter().cloned()) {
+            files.extend(visible_files(WalkDir::new(path).follow_links(true))?);
+        }
+        Ok(files)
+    }
+
+    /// Whether a parameter's value is a file or a folder of its own. `""` and `/` are more likely text.
+    fn is_model(&self, path: &Path) -> bool {
+        let home = self.folder.canonicalize().unwrap_or_default();
+        path.canonicalize().is_ok_and(|path| !home.starts_with(path))
+    }
 }
 
 fn visible_files(walk: WalkDir) -> Result<Vec<PathBuf>> {

@@ -1,19 +1,22 @@
 //! Another program as a method. It is handed files in a scratch folder, and gives back JAMS or `.lab`.
 
+use std::convert::Infallible;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use sectio_core::{
     About, Boundaries, BoundaryMethod, Code, GroupingMethod, Groups, Input, MediaFile, MediaKind, Parameters, Registry,
     Result, Segmentation,
 };
-use sectio_datasets::{EstimateFormat, estimate_to_text, read_annotations, write_npz};
+use sectio_datasets::{EstimateFormat, Length, estimate_to_text, read_annotations, write_npz};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Found, process};
+use super::{Found, Sources, process};
+use crate::Pipeline;
 use crate::cache::Key;
 use crate::files::{scratch_folder, write_atomic};
 
@@ -36,7 +39,11 @@ pub(crate) struct Command {
     pub defaults: Parameters,
     #[serde(skip)]
     pub time_limit: Duration,
-    pub code: Code,
+    #[serde(flatten)]
+    pub sources: Sources,
+    /// Each call that is under way ends when this rises.
+    #[serde(skip)]
+    pub interruptions: AtomicUsize,
 }
 
 /// The names in braces. Braces around anything else, as in JSON or an awk program, are text.
@@ -46,7 +53,44 @@ pub(crate) fn placeholders(word: &str) -> impl Iterator<Item = &str> {
     word.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).filter(is_name)
 }
 
+/// The word with each placeholder replaced. What a value holds is never read as another placeholder.
+fn fill<E>(word: &str, value: impl Fn(&str) -> Result<String, E>) -> Result<String, E> {
+    let (mut filled, mut rest) = (String::new(), word);
+    for name in placeholders(word) {
+        let (before, after) = rest.split_once(&format!("{{{name}}}")).expect("it was found there");
+        (filled, rest) = (filled + before + &value(name)?, after);
+    }
+    Ok(filled + rest)
+}
+
+fn as_argument(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 impl Command {
+    /// The word with its parameters filled in, and its other placeholders as they are.
+    pub(super) fn with_parameters(&self, word: &str, values: &Parameters) -> String {
+        let value =
+            |name: &str| Ok::<_, Infallible>(values.get(name).map_or_else(|| format!("{{{name}}}"), as_argument));
+        let Ok(filled) = fill(word, value);
+        filled
+    }
+
+    /// Lets the pipeline's calls of this command be cached, if it has declared what they depend on.
+    pub fn mark(&self, Pipeline { boundaries, grouping, .. }: &mut Pipeline) -> Result<()> {
+        for (about, choice) in [(&mut boundaries.about, &boundaries.choice), (&mut grouping.about, &grouping.choice)] {
+            if about.id == self.id && self.sources.are_declared() {
+                about.code = Code::Marked(self.fingerprint(&choice.parameters)?.to_string());
+            }
+        }
+        Ok(())
+    }
+
+    /// Kills the calls that are under way.
+    pub fn interrupt(&self) {
+        self.interruptions.fetch_add(1, Ordering::Relaxed);
+    }
+
     pub fn uses(&self, placeholder: &str) -> bool {
         self.words.iter().flat_map(|word| placeholders(word)).any(|name| name == placeholder)
     }
@@ -63,7 +107,7 @@ impl Command {
     }
 
     fn about(&self) -> About {
-        let about = About { code: self.code.clone(), ..About::new(&self.id, self.words.join(" ")) };
+        let about = About { code: Code::Unknown, ..About::new(&self.id, self.words.join(" ")) };
         let about = match () {
             () if self.uses("audio") => about.for_media(&[MediaKind::Audio]),
             () if self.uses("midi") => about.for_media(&[MediaKind::Midi]),
@@ -79,8 +123,8 @@ impl Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { id, program, folder, words, time_limit, .. } = self;
         write!(f, "{id}: {program:?} with {:?}, in {folder:?}, for up to {} s", &words[1..], time_limit.as_secs_f64())?;
-        if self.code == Code::Unknown {
-            f.write_str("; never cached, since it names no script and no `depends`")?;
+        if !self.sources.are_declared() {
+            f.write_str("; never cached, since it has no `version` and no `depends`")?;
         }
         Ok(())
     }
@@ -112,24 +156,22 @@ impl Call {
     }
 
     fn run(&self, input: &Input, boundaries: &[f64]) -> Result<Found> {
-        let (Command { words, program, folder, time_limit, .. }, scratch) = (&*self.command, scratch_folder()?);
+        let (Command { words, program, folder, time_limit, interruptions, .. }, scratch) =
+            (&*self.command, scratch_folder()?);
         let [output, printed, errors] = ["sections", "stdout", "stderr"].map(|name| scratch.path().join(name));
-        let fill = |word: &String| {
-            let (mut filled, mut rest) = (String::new(), word.as_str());
-            for name in placeholders(word) {
-                let (before, after) = rest.split_once(&format!("{{{name}}}")).expect("it was found there");
-                let value = match name {
-                    "output" => output.to_string_lossy().into_owned(),
-                    _ => self.value(name, input, boundaries, scratch.path())?,
-                };
-                (filled, rest) = (filled + before + &value, after);
-            }
-            Ok(filled + rest)
+        let value = |name: &str| match name {
+            "output" => Ok(output.to_string_lossy().into_owned()),
+            _ => self.value(name, input, boundaries, scratch.path()),
         };
-        let arguments: Vec<String> = words[1..].iter().map(fill).collect::<Result<_>>()?;
+        let arguments: Vec<String> = words[1..].iter().map(|word| fill(word, value)).collect::<Result<_>>()?;
+        let at_start = interruptions.load(Ordering::Relaxed);
+        let limits = process::Limits {
+            time: *time_limit,
+            is_interrupted: &|| interruptions.load(Ordering::Relaxed) != at_start,
+        };
         process::run(
             std::process::Command::new(program).args(arguments).current_dir(folder),
-            *time_limit,
+            &limits,
             &printed,
             &errors,
         )?;
@@ -137,10 +179,12 @@ impl Call {
         let (result, what) =
             if self.command.uses("output") { (output, "{output}") } else { (printed, "standard output") };
         let read = read_annotations(&result).and_then(|read| Ok(Found::new(read.value.one("estimate", None)?)));
-        read.map_err(|cause| {
+        let found = read.map_err(|cause| {
             let cause = cause.to_string().replace(&*result.to_string_lossy(), what);
             process::quoting(&errors, format!("the command gave no sections ({cause})"))
-        })
+        })?;
+        found.check_length(Length::OfMusic(input.grid().duration()))?;
+        Ok(found)
     }
 
     /// What a placeholder stands for. A file is written for it.
@@ -160,11 +204,7 @@ impl Call {
                     estimate_to_text(EstimateFormat::Lab, &Segmentation::unlabelled(boundaries.to_vec())?.into());
                 MediaFile { extension: "lab".to_owned(), bytes: text.into() }
             }
-            _ => {
-                return Ok(self.values[name]
-                    .as_str()
-                    .map_or_else(|| Value::to_string(&self.values[name]), str::to_owned));
-            }
+            _ => return Ok(as_argument(&self.values[name])),
         };
         // Named by content: a track's name could give its answer away, and tools keep caches of their own by name.
         let path = scratch.join(&Key::of_bytes(&bytes).to_string()[..16]).with_extension(extension);

@@ -65,6 +65,11 @@ impl Estimations {
         self.files.get(&[dataset, track].map(str::to_owned)).map_or(Ok(None), Track::reference)
     }
 
+    /// Every file that it reads.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.values().filter_map(|track| track.reference().ok()?)
+    }
+
     pub fn read(&self, file: &Path) -> Result<Repaired<Found>> {
         let Repaired { value, repairs } = read_annotations(file)?;
         let chosen = value.one("estimate", self.estimate.as_deref()).map_err(|error| error.in_file(file))?;

@@ -3,7 +3,7 @@
 use sectio_core::{
     Boundaries, BoundaryMethod, Error, Estimate, GroupingMethod, Groups, Input, Level, Result, Segmentation,
 };
-use sectio_datasets::Annotator;
+use sectio_datasets::{Annotator, Length};
 
 /// Tools disagree on where a piece starts and ends, by up to so many seconds.
 const END_TOLERANCE: f64 = 1.0;
@@ -15,20 +15,13 @@ impl Found {
         Self(annotator.as_estimate(&annotator.levels[0]))
     }
 
-    fn check_length(&self, input: &Input) -> Result<()> {
-        let (end, duration) = (self.0.sections.end(), input.grid().duration());
-        if end <= 1.2 * duration + 10.0 {
-            return Ok(());
-        }
-        Err(Error::malformed(format!(
-            "the sections last {end:.1} s but the music {duration:.1} s; times must be seconds of the same recording"
-        )))
+    pub fn check_length(&self, length: Length) -> Result<()> {
+        length.check("the estimate", self.0.sections.end())
     }
 }
 
 impl BoundaryMethod for Found {
     fn boundaries(&self, input: &Input) -> Result<Boundaries> {
-        self.check_length(input)?;
         let duration = input.grid().duration();
         let level = |sections: &Segmentation| {
             let cuts = cuts_within(sections, duration);
@@ -42,8 +35,7 @@ impl BoundaryMethod for Found {
 }
 
 impl GroupingMethod for Found {
-    fn groups(&self, input: &Input, boundaries: &[f64]) -> Result<Groups> {
-        self.check_length(input)?;
+    fn groups(&self, _: &Input, boundaries: &[f64]) -> Result<Groups> {
         let Estimate { sections, names, .. } = &self.0;
         if !sections.is_labelled() && boundaries.len() > 2 {
             return Err(Error::not_applicable("the sections have no labels"));

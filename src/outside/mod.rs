@@ -5,8 +5,9 @@ mod command;
 mod estimations;
 mod found;
 mod process;
+mod watchdog;
 
-pub(crate) use self::code::code_of;
+pub(crate) use self::code::Sources;
 pub(crate) use self::command::{Command, PLACEHOLDERS, placeholders};
 pub(crate) use self::estimations::Estimations;
 pub(crate) use self::found::Found;

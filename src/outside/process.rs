@@ -1,4 +1,4 @@
-//! Runs another program under a time limit.
+//! Runs another program under a time limit, and never leaves it behind.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -8,19 +8,32 @@ use std::time::{Duration, Instant};
 
 use sectio_core::{Error, Result};
 
+use super::watchdog::Watchdog;
+
 /// How much of the end of its standard error a failure quotes.
 const QUOTED_BYTES: u64 = 4096;
 
+/// When a program is killed.
+pub(super) struct Limits<'a> {
+    pub time: Duration,
+    pub is_interrupted: &'a dyn Fn() -> bool,
+}
+
 /// Runs it with its output and its errors in files, which cannot fill up as pipes do.
-pub(super) fn run(command: &mut Command, limit: Duration, output: &Path, errors: &Path) -> Result<()> {
+pub(super) fn run(command: &mut Command, limits: &Limits, output: &Path, errors: &Path) -> Result<()> {
     let create = |path: &Path| File::create(path).map_err(|cause| Error::io(path, cause));
-    let child = command.stdin(Stdio::null()).stdout(create(output)?).stderr(create(errors)?).spawn();
-    let status = child.and_then(|child| wait(child, limit)).map_err(|cause| Error::io(command.get_program(), cause))?;
+    command.stdin(Stdio::null()).stdout(create(output)?).stderr(create(errors)?);
+    let watchdog = Watchdog::over(command)?;
+    let status = command.spawn().and_then(|child| wait(child, limits));
+    watchdog.end(matches!(status, Ok(Some(_))));
+    let status = status.map_err(|cause| Error::io(command.get_program(), cause))?;
     match status {
         Some(status) if status.success() => Ok(()),
         Some(status) => Err(quoting(errors, format!("the command ended with {status}"))),
+        None if (limits.is_interrupted)() => Err(Error::failed("interrupted")),
         None => {
-            Err(quoting(errors, format!("the command was killed after {} s, its `time_limit`", limit.as_secs_f64())))
+            let seconds = limits.time.as_secs_f64();
+            Err(quoting(errors, format!("the command was killed after {seconds} s, its `time_limit`")))
         }
     }
 }
@@ -40,15 +53,15 @@ pub(super) fn quoting(errors: &Path, failure: impl std::fmt::Display) -> Error {
 }
 
 /// `None` if it had to be killed.
-fn wait(mut child: Child, limit: Duration) -> std::io::Result<Option<ExitStatus>> {
+fn wait(mut child: Child, limits: &Limits) -> std::io::Result<Option<ExitStatus>> {
     let started = Instant::now();
-    while started.elapsed() < limit {
+    while started.elapsed() < limits.time && !(limits.is_interrupted)() {
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
         }
         std::thread::sleep((started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(200)));
     }
-    // It stays in our process group, so that Ctrl-C reaches it. So its own children must be looked up.
+    // This also finds the children that have left its process group, and those on systems without groups.
     let force = kill_tree::Config { signal: "SIGKILL".to_owned(), ..Default::default() };
     if kill_tree::blocking::kill_tree_with_config(child.id(), &force).is_err() {
         child.kill()?;

@@ -4,25 +4,19 @@ use std::path::Path;
 
 use sectio_core::{Estimate, Result};
 use sectio_evaluation::stats::{Column, Factor, Mean, Rows, Table, mean_over_tracks};
-use sectio_evaluation::{COLUMNS, Options, Reference, Scores, score};
+use sectio_evaluation::{COLUMNS, Scores};
 
 use super::scores::metric_or_text;
 use super::tidy;
 use crate::csv_text::CsvText;
 use crate::figures::{Guide, HeatMap};
+use crate::references::{Bars, Target};
 
 pub const FILE: &str = "agreement.csv";
 /// `annotator` is the reference, and `other` is scored as if it were an estimate.
 const KEY_COLUMNS: [&str; 5] = ["dataset", "track", "annotator", "level", "other"];
 /// The matrix shows those with the most tracks.
 pub const MOST_ANNOTATORS: usize = 12;
-
-/// One level of one annotator.
-pub struct View<'a> {
-    pub annotator: &'a str,
-    pub level: &'a str,
-    pub reference: Reference<'a>,
-}
 
 /// One annotator scored against another.
 pub struct Match {
@@ -31,15 +25,14 @@ pub struct Match {
 }
 
 /// Each annotator of a track against each other, both ways. Where one has several levels, their names must match.
-pub fn matches(dataset: &str, track: &str, views: &[View], options: &Options) -> Vec<Match> {
-    let is_alone = |view: &View| views.iter().filter(|other| other.annotator == view.annotator).count() == 1;
-    let pairs = views.iter().flat_map(|one| views.iter().map(move |other| (one, other)));
+pub fn matches(dataset: &str, track: &str, targets: &[Target], bars: &Bars, exact: bool) -> Vec<Match> {
+    let is_alone = |one: &Target| targets.iter().filter(|other| other.annotator == one.annotator).count() == 1;
+    let pairs = targets.iter().flat_map(|one| targets.iter().map(move |other| (one, other)));
     let pairs = pairs.filter(|(a, b)| a.annotator != b.annotator && (a.level == b.level || is_alone(a) && is_alone(b)));
-    let scored = |(one, other): (&View, &View)| {
-        let Reference { sections, hierarchy, .. } = other.reference;
-        let estimate = Estimate { hierarchy: hierarchy.cloned(), ..sections.clone().into() };
-        let keys = [dataset, track, one.annotator, one.level, other.annotator].map(str::to_owned);
-        Match { keys, scores: score(&one.reference, &estimate, options) }
+    let scored = |(one, other): (&Target, &Target)| {
+        let estimate = Estimate { hierarchy: other.hierarchy.clone(), ..other.sections.clone().into() };
+        let keys = [dataset, track, &one.annotator, &one.level, &other.annotator].map(str::to_owned);
+        Match { keys, scores: one.score(&estimate, bars, exact) }
     };
     pairs.map(scored).collect()
 }

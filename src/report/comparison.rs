@@ -1,15 +1,15 @@
 //! Choosing the rows and the factors of an analysis.
 
+use std::collections::HashMap;
+
 use sectio_core::{Result, unknown_name};
-use sectio_evaluation::stats::{Column, Factor, Rows, Table};
+use sectio_evaluation::stats::{Column, Design, Factor, Rows, Table};
 
 use super::analysis::METRIC;
-use super::scores::{AXES, Scores, is_blank, is_deviation};
-use super::{Analysis, subgrid};
-
-/// The responses that are analysed unasked, each with the axes that can change it.
-const DEFAULTS: [(&str, &[&str]); 2] =
-    [("hr3_f", &["boundaries", "feature", "sync"]), ("pairwise_f", &["grouping", "boundaries", "feature", "sync"])];
+use super::coverage::of_complete_cells;
+use super::scores::{AXES, METHODS, Scores, is_blank, is_deviation};
+use super::trained::Marks;
+use super::{Analysis, songs, subgrid};
 
 /// An analysis, with the scores that it is made on.
 pub struct Comparison {
@@ -20,6 +20,8 @@ pub struct Comparison {
     pub dataset: Option<String>,
     /// The analysis's factors, those that name the track, and one column of scores.
     pub table: Table,
+    /// By factor.
+    marks: HashMap<String, Marks>,
 }
 
 impl Comparison {
@@ -39,46 +41,19 @@ impl Comparison {
             rows = named;
         }
         if scores.is_run() && !factors.is_empty() {
+            let factors: Vec<&Factor> = factors.iter().collect();
             for response in &analysis.response {
-                let factors: Vec<&Factor> = factors.iter().collect();
-                rows = complete(&rows, scores.table.column(response)?, &factors, 2, &mut remarks);
+                let response = scores.table.column(response)?;
+                rows = without_incomplete_cells(scores, analysis, &rows, response, &factors, &mut remarks);
+                rows = subgrid::complete(&rows, response, &factors, 2, &mut remarks);
             }
         }
         Self::new(scores, analysis.clone(), &rows, remarks)
     }
 
-    /// For each dataset, the boundary scores and the grouping scores by whatever varies.
-    pub fn defaults(scores: &Scores, controls: &[String]) -> Result<Vec<Self>> {
-        let (dataset, boundaries) = (scores.key("dataset"), scores.key("boundaries"));
-        let is_control = |row| controls.iter().any(|id| id == boundaries.level(row));
-        let mut comparisons = Vec::new();
-        for (name, axes) in DEFAULTS {
-            let Ok(response) = scores.table.column(name) else { continue };
-            let axes: Vec<Factor> = axes.iter().map(|name| scores.condition(name, &[])).collect::<Result<_>>()?;
-            for rows in scores.table.rows().split(&[dataset]) {
-                let methods = rows.filter(|row| !is_control(row));
-                // Groupings are often compared on the reference's boundaries alone.
-                let choice = [&methods, &rows].into_iter().find_map(|rows| what_varies(rows, response, &axes));
-                let Some((factors, chosen, mut remarks)) = choice else { continue };
-                if methods.len() < rows.len() && !chosen.indices().iter().any(|&row| is_control(row)) {
-                    remarks.insert(0, "Left out: the controls.".to_owned());
-                }
-
-                let analysis = Analysis { response: vec![name.to_owned()], factors, ..Analysis::default() };
-                let mut comparison = Self::new(scores, analysis, &chosen, remarks)?;
-                if dataset.levels().len() > 1 {
-                    let name = format!("{}-in-{}", comparison.analysis.file_name(), rows.level(dataset));
-                    comparison.analysis.name = Some(name);
-                    comparison.title += &format!(" in {}", rows.level(dataset));
-                }
-                comparisons.push(comparison);
-            }
-        }
-        Ok(comparisons)
-    }
-
-    fn new(scores: &Scores, analysis: Analysis, rows: &Rows, mut remarks: Vec<String>) -> Result<Self> {
+    pub(super) fn new(scores: &Scores, analysis: Analysis, rows: &Rows, mut remarks: Vec<String>) -> Result<Self> {
         let factors = conditions(scores, &analysis)?;
+        let rows = &with_each_song_once(scores, &analysis, rows, &mut remarks);
         let groups = rows.with_value(scores.table.column(&analysis.response[0])?).split(&Vec::from_iter(&factors));
         let varies = |name: &&str| {
             let other = scores.condition(name, &analysis.factors);
@@ -92,7 +67,13 @@ impl Comparison {
             remarks.push("A deviation of d seconds counts as 1 − d/4.".to_owned());
         }
         let dataset = scores.table.factor("dataset").ok().filter(|dataset| rows.codes(dataset).len() == 1);
+        let metric = if let [only] = &analysis.response[..] { Some(only.as_str()) } else { None };
+        let marks = |factor: &Factor| (factor.name().to_owned(), scores.trained_on.marks(rows, factor, metric));
+        if let tracks @ 1.. = scores.trained_on.tracks(rows, metric) {
+            remarks.push(format!("Tracks that a method was trained on, so that it scores too high: {tracks}."));
+        }
         Ok(Self {
+            marks: factors.iter().map(marks).collect(),
             title: analysis.title(),
             dataset: dataset.map(|dataset| rows.level(dataset).to_owned()),
             table: stack(scores, &analysis, &factors, rows)?,
@@ -103,6 +84,18 @@ impl Comparison {
 
     pub fn factors(&self) -> Vec<&Factor> {
         self.analysis.factors.iter().filter_map(|name| self.table.factor(name).ok()).collect()
+    }
+
+    /// The levels of a factor that have scores on training data.
+    pub fn marks(&self, factor: &str) -> Marks {
+        self.marks.get(factor).cloned().unwrap_or_default()
+    }
+
+    /// The same, but only for methods. Where they are drawn too, a mark on every feature would say nothing.
+    pub fn marks_in_figure(&self, factor: &Factor) -> Marks {
+        let is_method = |name: &str| ["boundaries", "grouping", "cell", METHODS].contains(&name);
+        let has_methods = self.analysis.factors.iter().any(|name| is_method(name));
+        if has_methods && !is_method(factor.name()) { Marks::default() } else { self.marks(factor.name()) }
     }
 
     pub fn response(&self) -> &Column {
@@ -136,6 +129,46 @@ fn chosen_rows<'a>(scores: &'a Scores, analysis: &Analysis, remarks: &mut Vec<St
     Ok(rows)
 }
 
+/// One incomplete cell would shrink the test to its tracks. It stays only if `only` names it, or if the test needs it.
+fn without_incomplete_cells<'a>(
+    scores: &Scores,
+    analysis: &Analysis,
+    rows: &Rows<'a>,
+    response: &Column,
+    factors: &[&Factor],
+    remarks: &mut Vec<String>,
+) -> Rows<'a> {
+    let mut left_out = Vec::new();
+    let complete = of_complete_cells(scores, rows, response, &mut left_out);
+    let is_named = ["boundaries", "cell"].iter().any(|column| analysis.only.contains_key(*column));
+    let scored = complete.with_value(response);
+    if is_named || factors.iter().any(|factor| scored.codes(factor).len() < 2) {
+        remarks.extend(left_out.first().map(|_| "Some of the cells are incomplete.".to_owned()));
+        return rows.clone();
+    }
+    remarks.append(&mut left_out);
+    complete
+}
+
+/// Says if songs are repeated, and settles how `dataset` varies where it is a factor.
+fn with_each_song_once<'a>(
+    scores: &Scores,
+    analysis: &Analysis,
+    rows: &Rows<'a>,
+    remarks: &mut Vec<String>,
+) -> Rows<'a> {
+    let Some(song) = scores.song.as_ref().filter(|_| analysis.design == Design::Repeated) else { return rows.clone() };
+    let mut rows = rows.clone();
+    if analysis.factors.iter().any(|factor| factor == "dataset") {
+        rows = songs::within_or_between(&rows, song, scores.key("dataset"), remarks);
+    }
+    let (tracks, songs) = (rows.by_track().map_or(0, |tracks| tracks.len()), rows.codes(song).len());
+    if songs < tracks {
+        remarks.push(format!("The {tracks} tracks are {songs} songs, and each song counts once."));
+    }
+    rows
+}
+
 /// A table with one row for each of these rows and each response.
 fn stack(scores: &Scores, analysis: &Analysis, factors: &[Factor], rows: &Rows) -> Result<Table> {
     let metrics: Vec<&Column> =
@@ -149,68 +182,10 @@ fn stack(scores: &Scores, analysis: &Analysis, factors: &[Factor], rows: &Rows) 
             metric.push(column.name());
         }
     }
-    let subjects = scores.table.subjects();
+    let subjects = scores.subjects();
     let others =
         subjects.iter().copied().filter(|subject| factors.iter().all(|factor| factor.name() != subject.name()));
     let repeated = |factor: &Factor| factor.select(metrics.iter().flat_map(|_| rows.indices().iter().copied()));
     let factors = factors.iter().chain(others).map(repeated).chain((metrics.len() > 1).then_some(metric));
     Table::new(factors.collect(), vec![score]).with_subjects(subjects.iter().map(|subject| subject.name()))
-}
-
-/// The axes that vary in the largest complete sub-grid, its rows, and remarks; `None` if it is one cell.
-fn what_varies<'a>(
-    rows: &Rows<'a>,
-    response: &Column,
-    axes: &[Factor],
-) -> Option<(Vec<String>, Rows<'a>, Vec<String>)> {
-    let filled = rows.with_value(response);
-    let mut factors: Vec<&Factor> = axes.iter().collect();
-    let cells = filled.split(&factors).len();
-    // An axis that follows from the others, such as each method's own grid, is no factor.
-    for axis in (1..axes.len()).rev() {
-        let mut others = factors.clone();
-        others.remove(axis);
-        if filled.split(&others).len() == cells {
-            factors = others;
-        }
-    }
-    let mut remarks = Vec::new();
-    let rows = complete(&filled, response, &factors, 1, &mut remarks);
-    let varying = factors.iter().filter(|factor| rows.codes(factor).len() > 1);
-    let names: Vec<String> = varying.map(|factor| factor.name().to_owned()).collect();
-    (!names.is_empty()).then_some((names, rows, remarks))
-}
-
-/// The rows of the largest complete sub-grid, with a remark on what that leaves out.
-/// If there is none, the rows stay as they are, and the analysis says what is wrong with them.
-fn complete<'a>(
-    rows: &Rows<'a>,
-    response: &Column,
-    factors: &[&Factor],
-    least_levels: usize,
-    remarks: &mut Vec<String>,
-) -> Rows<'a> {
-    const MOST_NAMED: usize = 12;
-    let cell = |rows: &Rows| factors.iter().map(|factor| factor.code(rows.indices()[0])).collect();
-    let cells: Vec<Vec<usize>> = rows.with_value(response).split(factors).iter().map(cell).collect();
-    let grid = subgrid::largest_complete(&cells, least_levels);
-    if grid.is_empty() {
-        return rows.clone();
-    }
-    let (mut kept, mut left_out) = (rows.clone(), Vec::new());
-    for (axis, factor) in factors.iter().enumerate() {
-        let mut is_kept = vec![false; factor.levels().len()];
-        grid.iter().for_each(|cell| is_kept[cell[axis]] = true);
-        kept = kept.filter(|row| is_kept[factor.code(row)]);
-        let lost = rows.codes(factor).into_iter().filter(|&code| !is_kept[code]);
-        let lost: Vec<&str> = lost.map(|code| &*factor.levels()[code]).collect();
-        if !lost.is_empty() {
-            let more = lost.get(MOST_NAMED + 1..).map_or(String::new(), |rest| format!(" and {} more", rest.len() + 1));
-            left_out.push(format!("{} = {}{more}", factor.name(), lost[..lost.len().min(MOST_NAMED)].join(", ")));
-        }
-    }
-    if !left_out.is_empty() {
-        remarks.push(format!("Left out, to make the grid complete: {}.", left_out.join("; ")));
-    }
-    kept
 }

@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use sectio_core::{Error, Result};
+use sectio_evaluation::COLUMNS;
 use sectio_evaluation::stats::{Best, Column, Rows};
 use serde::Serialize;
 
-use super::scores::{Scores, best_of};
+use super::coverage::of_complete_cells;
+use super::scores::{Scores, Wanted, best_of};
 use super::sheet::{SCORE, Sheet, WHOLE};
+use super::{DEFAULT_METRICS, Experiment};
 
 #[derive(Clone, Serialize)]
 pub struct Difficulty {
@@ -20,16 +23,24 @@ pub struct Difficulty {
     pub scores: usize,
 }
 
-/// The tracks of any table of scores, the hardest first. Controls count only if nothing else has a score.
-pub fn of_table(path: &Path, metric: &str, controls: &[String]) -> Result<Vec<Difficulty>> {
-    let scores = Scores::of_table(path, &[metric], &["track"], &[])?;
-    let column = scores.table.column(metric)?;
-    let (all, boundaries) = (scores.table.rows().with_value(column), scores.table.factor("boundaries").ok());
-    let methods = all.filter(|row| boundaries.is_none_or(|ids| controls.iter().all(|id| id != ids.level(row))));
-    if all.is_empty() {
-        return Err(Error::not_applicable(format!("no row has a value for `{metric}`")).in_file(path));
-    }
-    rank(if methods.is_empty() { &all } else { &methods }, column)
+/// The tracks of any table of scores, the hardest first, by the metric or else by the first of the report's.
+///
+/// Controls count only if nothing else has a score, and so do the cells of a run that lack some tracks.
+pub fn of_table(path: &Path, metric: Option<String>, experiment: &Experiment) -> Result<(String, Vec<Difficulty>)> {
+    let numbers = Vec::from_iter(metric.as_deref());
+    let optional_numbers = if metric.is_some() { &[] } else { COLUMNS };
+    let wanted = Wanted { numbers: &numbers, optional_numbers, texts: &["track"], ..Wanted::default() };
+    let scores = Scores::of_table(path, &wanted, experiment)?;
+    let usual = experiment.metrics(&scores.table).first().map_or(DEFAULT_METRICS[0], |column| column.name());
+    let column = scores.table.column(metric.as_deref().unwrap_or(usual)).map_err(|error| error.in_file(path))?;
+    let all = scores.table.rows();
+    let complete =
+        if scores.is_run() { of_complete_cells(&scores, &all, column, &mut Vec::new()) } else { all.clone() };
+    let is_method = |row| !scores.is_control(row);
+    let mut choices =
+        [complete.filter(is_method), all.filter(is_method), all].into_iter().map(|rows| rows.with_value(column));
+    let lacking = || Error::not_applicable(format!("no row has a value for `{}`", column.name())).in_file(path);
+    Ok((column.name().to_owned(), rank(&choices.find(|rows| !rows.is_empty()).ok_or_else(lacking)?, column)?))
 }
 
 /// The hardest first. Equal tracks stand in order of name.

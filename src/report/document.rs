@@ -51,3 +51,10 @@ impl Display for Block {
 pub fn capped(shown: usize, all: usize, what: &str) -> String {
     if shown < all { format!(" Only {shown} of the {all} {what} are shown.") } else { String::new() }
 }
+
+/// The first few of some names, and how many more there are.
+pub fn listed(names: &[impl AsRef<str>], most: usize) -> String {
+    let first: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+    let more = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
+    first.join(", ") + &more
+}

@@ -6,10 +6,12 @@ use sectio_evaluation::stats::{self, Anova, Column, Factor, Friedman, Pair, Pair
 use serde::Serialize;
 
 use super::comparison::Comparison;
+use super::rank_change::{RankChange, Ranked};
 use super::scores::best_of;
 
 /// Pairs grow with the square of the levels, so only so many of the best are compared two by two.
 pub const MOST_PAIRED: usize = 20;
+pub const SIGNIFICANCE: f64 = 0.05;
 
 /// The outcome of one analysis.
 #[derive(Debug, Serialize)]
@@ -25,6 +27,8 @@ pub struct Finding {
     pub rankings: Vec<Ranking>,
     /// The first factor under each level of the second.
     pub rankings_by_level: Vec<RankingUnder>,
+    /// Whether those rankings really differ.
+    pub rank_change: RankChange,
 }
 
 /// The levels of one factor, ranked on each track and compared two by two.
@@ -67,16 +71,20 @@ impl Finding {
             Some(Ranking { factor: factor.name().to_owned(), friedman, levels, intervals, pairs })
         };
         let rankings: Vec<Ranking> = (0..factors.len()).into_par_iter().filter_map(ranking).collect();
-        let rankings_by_level = match factors[..] {
-            [first, second, ref rest @ ..] => RankingUnder::each(&rows.split(&[second]), second, response, first, rest),
-            _ => Vec::new(),
-        };
+        let (mut rankings_by_level, mut rank_change) = Default::default();
+        if let [factor, by, ref rest @ ..] = factors[..] {
+            rankings_by_level = RankingUnder::each(&rows.split(&[by]), by, response, factor, rest);
+            // Main effects come first, and then the interaction of the first two factors.
+            let interaction_p = anova.terms.get(factors.len()).and_then(|term| term.p);
+            let ranked = Ranked { rows: &rows, response, factor, by, design: anova.design };
+            rank_change = ranked.change(&rankings_by_level, interaction_p);
+        }
         let mut remarks = comparison.remarks.clone();
         if rankings.is_empty() {
             remarks
                 .push("Nothing is ranked: that takes two tracks that were measured under every condition.".to_owned());
         }
-        Ok(Self { title: comparison.title.clone(), remarks, anova, rankings, rankings_by_level })
+        Ok(Self { title: comparison.title.clone(), remarks, anova, rankings, rankings_by_level, rank_change })
     }
 }
 

@@ -3,15 +3,21 @@
 pub(crate) mod agreement;
 mod analysis;
 mod comparison;
+mod coverage;
+mod defaults;
 pub(crate) mod difficulty;
 mod document;
+mod experiment;
 mod finding;
 mod html;
 mod output;
+mod paths;
+mod rank_change;
 pub(crate) mod references;
 mod scores;
 mod sections;
 pub(crate) mod sheet;
+mod songs;
 mod standings;
 mod study;
 mod subgrid;
@@ -20,41 +26,33 @@ mod tidy;
 mod trained;
 
 use std::fmt::{self, Display, Formatter};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use sectio_core::Result;
+use sectio_evaluation::stats::Column;
 
 use self::agreement::Agreement;
 pub use self::analysis::Analysis;
 use self::comparison::Comparison;
 use self::document::{Block, Section};
+pub use self::experiment::{DEFAULT_METRICS, Experiment, ReportSettings};
 pub use self::finding::{Finding, Ranking, RankingUnder};
+pub use self::output::OutputFile;
+pub use self::paths::PrivatePaths;
+pub use self::rank_change::RankChange;
 use self::scores::Scores;
 use self::sections::{annotators, grid, leaderboard, problems, tracks};
-use self::standings::{HEADLINE, Standings};
+pub(crate) use self::songs::SONG;
+pub use self::songs::Songs;
+use self::standings::Standings;
 pub use self::study::Study;
-use self::trained::TrainedOn;
-use crate::files::write_atomic;
+pub(crate) use self::trained::TrainedOn;
 
+const PAGE: &str = "report.html";
 /// How many cells a leaderboard has in the terminal, and on the page.
 const FEW_LEADERS: usize = 10;
 const MANY_LEADERS: usize = 200;
-
-/// What a report must know of its experiment.
-#[derive(Clone, Debug, Default)]
-pub struct Experiment {
-    /// The page's title.
-    pub name: String,
-    /// For the bootstrap.
-    pub seed: u64,
-    /// Left empty, each dataset's largest complete sub-grid is analysed.
-    pub analyses: Vec<Analysis>,
-    /// The ids of the methods that are only yardsticks.
-    pub controls: Vec<String>,
-    /// The name of the manifest's file, if it had one.
-    pub manifest: Option<String>,
-}
 
 /// What the scores of a run show. Its `Display` is meant for a terminal.
 #[derive(Debug, Default)]
@@ -66,8 +64,6 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Whether an analysis that was asked for could not be made.
     pub failed: bool,
-    /// Every file that was written.
-    pub files: Vec<PathBuf>,
 }
 
 impl Display for Report {
@@ -76,32 +72,23 @@ impl Display for Report {
     }
 }
 
-/// Reads `scores.csv` in the folder `out`, and writes `summary.csv`, `stats/`, `figures/` and `report.html`
-/// beside it. An analysis that cannot be made is a note, not an error.
-pub fn write(out: &Path, experiment: &Experiment) -> Result<Report> {
-    let (scores, agreement) = (Scores::of_run(&out.join("scores.csv"))?, Agreement::read(out)?);
-    let datasets = Standings::of_each_dataset(&scores, &experiment.controls)?;
-    let (summary, page) = (out.join("summary.csv"), out.join("report.html"));
-    let trained_on = TrainedOn::read(out)?;
-    write_atomic(
-        &summary,
-        summary::to_csv(&scores, &trained_on, &Vec::from_iter(datasets.iter().flat_map(|each| &each.cells))),
-    )?;
+/// Reads `scores.csv` in the folder `out`, and makes the files to write beside it: `summary.csv`, `stats/`, `figures/`
+/// and `report.html`. An analysis that cannot be made is a note, not an error.
+pub fn make(out: &Path, experiment: &Experiment) -> Result<(Report, Vec<OutputFile>)> {
+    let (scores, agreement) = (Scores::of_run(&out.join("scores.csv"), experiment)?, Agreement::read(out)?);
+    let metrics = experiment.metrics(&scores.table);
+    let datasets = Standings::of_each_dataset(&scores, &metrics)?;
+    let summary = summary::to_csv(&scores, &datasets);
 
     let mut report = Report::default();
     for standings in &datasets {
-        report.brief += &leaderboard::table(standings, &agreement, FEW_LEADERS, &HEADLINE[..3]).to_string();
-        report.brief.extend(trained_on.warning(standings).as_ref().map(Block::to_string));
+        report.brief += &leaderboard::table(standings, &agreement, FEW_LEADERS).to_string();
+        report.brief.extend(leaderboard::training_warning(standings).as_ref().map(Block::to_string));
     }
     let references = references::read(out);
     let (tests, rest) = rayon::join(
-        || tests(&scores, &agreement, experiment, &mut report),
-        || {
-            datasets
-                .par_iter()
-                .map(|standings| of_dataset(standings, &agreement, &trained_on, out, &references))
-                .collect::<Result<Vec<_>>>()
-        },
+        || tests(&scores, &metrics, &agreement, experiment, &mut report),
+        || datasets.par_iter().map(|each| of_dataset(each, &agreement, out, &references)).collect::<Result<Vec<_>>>(),
     );
     let mut parts: [Vec<Block>; 3] = Default::default();
     for blocks in rest? {
@@ -116,28 +103,34 @@ pub fn write(out: &Path, experiment: &Experiment) -> Result<Report> {
         ("Tests", tests?),
         ("Annotators", annotators),
         ("Tracks", tracks),
-        ("Failures", problems::blocks(out)?),
+        ("Failures", problems::blocks(out, &experiment.private_paths)?),
         ("Rerun", rerun(experiment)),
     ]
     .map(|(title, blocks)| Section { title, blocks });
 
-    report.files = output::write(out, sections.iter_mut().flat_map(|section| &mut section.blocks))?;
-    write_atomic(&page, html::page(&experiment.name, &extent(&scores, &datasets)?, &sections)?)?;
-    report.brief += &format!("\nWrote {}, with its tables in stats/ and its figures in figures/\n", page.display());
-    report.files.extend([summary, page]);
-    Ok(report)
+    for block in sections.iter_mut().flat_map(|section| &mut section.blocks) {
+        if let Block::Text(text) = block {
+            *text = experiment.private_paths.hide(text);
+        }
+    }
+    let mut files = output::files(sections.iter_mut().flat_map(|section| &mut section.blocks))?;
+    let page = html::page(&experiment.name, &extent(&scores, &datasets)?, &sections)?;
+    files.push(OutputFile { name: "summary.csv".into(), content: summary });
+    files.push(OutputFile { name: PAGE.into(), content: page.into() });
+    report.brief +=
+        &format!("\nWrote {}, with its tables in stats/ and its figures in figures/\n", out.join(PAGE).display());
+    Ok((report, files))
 }
 
 /// A dataset's blocks for the leaderboard, for the annotators and for the tracks.
 fn of_dataset(
     standings: &Standings,
     agreement: &Agreement,
-    trained_on: &TrainedOn,
     out: &Path,
     references: &Result<Vec<references::SavedReference>>,
 ) -> Result<[Vec<Block>; 3]> {
-    let mut leaders = vec![leaderboard::table(standings, agreement, MANY_LEADERS, &HEADLINE)];
-    leaders.extend(trained_on.warning(standings));
+    let mut leaders = vec![leaderboard::table(standings, agreement, MANY_LEADERS)];
+    leaders.extend(leaderboard::training_warning(standings));
     leaders.extend(leaderboard::distributions(standings, agreement));
     leaders.extend(grid::heat_map(standings)?);
     leaders.extend(grid::sweeps(standings, agreement)?);
@@ -145,11 +138,17 @@ fn of_dataset(
 }
 
 /// Makes the analyses, and adds their findings and notes to the report.
-fn tests(scores: &Scores, agreement: &Agreement, experiment: &Experiment, report: &mut Report) -> Result<Vec<Block>> {
-    let Experiment { analyses, controls, seed, .. } = experiment;
+fn tests(
+    scores: &Scores,
+    metrics: &[&Column],
+    agreement: &Agreement,
+    experiment: &Experiment,
+    report: &mut Report,
+) -> Result<Vec<Block>> {
+    let Experiment { analyses, seed, .. } = experiment;
     let study = |comparison: &Comparison| Study::new(comparison, agreement, *seed);
     let studies: Vec<(String, Result<Study>)> = if analyses.is_empty() {
-        Comparison::defaults(scores, controls)?.par_iter().map(|each| (each.title.clone(), study(each))).collect()
+        defaults::comparisons(scores, metrics)?.par_iter().map(|each| (each.title.clone(), study(each))).collect()
     } else {
         let requested = |analysis| Comparison::requested(scores, analysis).and_then(|each| study(&each));
         analyses.par_iter().map(|analysis| (analysis.title(), requested(analysis))).collect()

@@ -1,20 +1,28 @@
-//! Writes a report's tables to `stats/` and its figures to `figures/`.
+//! A report's tables as the files of `stats/`, and its figures as those of `figures/`.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 use sectio_core::{ErrorKind, Result};
 
 use super::document::{Block, Plate};
 use crate::figures;
-use crate::files::{path_component, write_atomic};
+use crate::files::path_component;
 
 /// File systems allow 255 bytes, and a number and an extension may follow.
 const LONGEST_STEM: usize = 200;
 
-/// Gives each table and figure a name of its own, and writes them all. Returns the files.
-pub fn write<'a>(out: &Path, blocks: impl Iterator<Item = &'a mut Block>) -> Result<Vec<PathBuf>> {
+/// A file that is yet to be written.
+pub struct OutputFile {
+    /// Relative to the folder of results.
+    pub name: PathBuf,
+    /// Its bytes.
+    pub content: Vec<u8>,
+}
+
+/// Gives each table and figure a name of its own, and makes their files.
+pub fn files<'a>(blocks: impl Iterator<Item = &'a mut Block>) -> Result<Vec<OutputFile>> {
     let mut blocks: Vec<&mut Block> = blocks.collect();
     let (mut tables, mut plates) = (HashSet::new(), HashSet::new());
     for block in &mut blocks {
@@ -24,12 +32,8 @@ pub fn write<'a>(out: &Path, blocks: impl Iterator<Item = &'a mut Block>) -> Res
             _ => {}
         }
     }
-    let write_block = |block: &mut Block| {
-        let write = |(name, bytes): (String, Vec<u8>)| write_atomic(out.join(&name), bytes).map(|()| out.join(name));
-        contents(block)?.into_iter().map(write).collect()
-    };
-    let files: Vec<Vec<PathBuf>> = blocks.into_par_iter().with_max_len(1).map(write_block).collect::<Result<_>>()?;
-    Ok(files.concat())
+    let files: Vec<_> = blocks.into_par_iter().with_max_len(1).map(contents).collect::<Result<_>>()?;
+    Ok(files.into_iter().flatten().map(|(name, content)| OutputFile { name: name.into(), content }).collect())
 }
 
 /// A block's files. A figure that is too large turns into a sentence that says so.

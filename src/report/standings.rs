@@ -1,33 +1,56 @@
-//! The cells of each dataset, from the best down.
+//! The cells of each dataset, from the best down. Every table and figure takes its order from here.
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
+use sectio_algorithms::REFERENCE;
 use sectio_core::Result;
-use sectio_evaluation::stats::{Column, Mean, Rows, mean_over_tracks};
+use sectio_evaluation::depends_on_grouping;
+use sectio_evaluation::stats::{Best, Column, Mean, Rows, mean_over_tracks};
 
-use super::scores::Scores;
-
-/// The leaderboard's metrics. It is ranked by the first, and ties by the next.
-pub const HEADLINE: [&str; 6] = ["hr3_f", "hr05_f", "pairwise_f", "bar0_f", "l_f", "function_acc"];
-
-/// The two tasks: each has its metric, and the axis of the methods that do it.
-pub const TASKS: [(&str, &str); 2] = [("hr3_f", "boundaries"), ("pairwise_f", "grouping")];
+use super::coverage::Coverage;
+use super::scores::{Scores, best_of};
+use super::trained::Marks;
 
 /// The rows of one cell in one dataset.
 pub struct Cell<'a> {
+    /// As readers see it.
     pub name: &'a str,
     pub rows: Rows<'a>,
     pub tracks: Vec<Rows<'a>>,
     pub is_control: bool,
-    means: [Option<Mean>; HEADLINE.len()],
+    /// By each of the report's metrics that it has any value for.
+    results: Vec<(&'a str, CellResult)>,
+}
+
+/// How a cell did by one metric.
+#[derive(Clone, Copy)]
+struct CellResult {
+    mean: Mean,
+    /// The tracks that could be scored, and that it has no value for.
+    missing: usize,
 }
 
 impl Cell<'_> {
-    /// The mean of one of [`HEADLINE`].
+    /// The mean of one of the report's metrics.
     pub fn mean(&self, metric: &str) -> Option<Mean> {
-        self.means[HEADLINE.iter().position(|name| *name == metric)?]
+        self.result(metric).map(|result| result.mean)
+    }
+
+    /// Whether it has a value for every track that could be scored.
+    pub fn is_complete(&self, metric: &str) -> bool {
+        self.result(metric).is_some_and(|result| result.missing == 0)
+    }
+
+    fn result(&self, metric: &str) -> Option<CellResult> {
+        self.results.iter().find(|(name, _)| *name == metric).map(|(_, result)| *result)
+    }
+
+    /// Higher is better, and an incomplete cell comes after every complete one.
+    fn merit(&self, metric: &str) -> Option<(bool, f64)> {
+        let sign = if best_of(metric) == Best::Highest { 1.0 } else { -1.0 };
+        self.result(metric).map(|result| (result.missing == 0, sign * result.mean.value))
     }
 }
 
@@ -36,47 +59,91 @@ pub struct Standings<'a> {
     pub dataset: &'a str,
     /// In the order of the table.
     pub cells: Vec<Cell<'a>>,
+    /// Those of the report's metrics that any cell has. The first ranks.
+    pub metrics: Vec<&'a Column>,
+    /// The tracks that could be scored by the first.
+    pub scorable: usize,
 }
 
 impl<'a> Standings<'a> {
-    pub fn of_each_dataset(scores: &'a Scores, controls: &[String]) -> Result<Vec<Self>> {
+    pub fn of_each_dataset(scores: &'a Scores, metrics: &[&'a Column]) -> Result<Vec<Self>> {
+        scores
+            .table
+            .rows()
+            .split(&[scores.key("dataset")])
+            .iter()
+            .map(|rows| Self::new(scores, rows, metrics))
+            .collect()
+    }
+
+    fn new(scores: &'a Scores, rows: &Rows<'a>, metrics: &[&'a Column]) -> Result<Self> {
+        let metrics: Vec<&Column> = metrics.iter().copied().filter(|it| rows.values(it).next().is_some()).collect();
+        let coverages: Vec<Coverage> = metrics.iter().map(|column| Coverage::new(scores, rows, column)).collect();
         let cell = |rows: Rows<'a>| {
-            let tracks = rows.by_track()?;
-            Ok(Cell {
-                name: rows.level(scores.key("cell")),
-                is_control: controls.iter().any(|id| id == rows.level(scores.key("boundaries"))),
-                means: HEADLINE.map(|name| mean_over_tracks(&tracks, scores.table.column(name).ok()?)),
-                rows,
-                tracks,
-            })
+            let (tracks, is_control) = (rows.by_track()?, scores.is_control(rows.indices()[0]));
+            let result = |(column, coverage): (&&'a Column, &Coverage)| {
+                // A control can have more tracks than the methods that it is set against.
+                let mean = if is_control {
+                    mean_over_tracks(&rows.filter(|row| coverage.includes(row)).by_track().ok()?, column)
+                } else {
+                    mean_over_tracks(&tracks, column)
+                };
+                Some((column.name(), CellResult { mean: mean?, missing: coverage.missing(&rows) }))
+            };
+            let results = metrics.iter().zip(&coverages).filter_map(result).collect();
+            Ok(Cell { name: rows.level(scores.shown("cell")), is_control, results, rows, tracks })
         };
-        let standings = |rows: &Rows<'a>| {
-            let cells = rows.split(&[scores.key("cell")]).into_par_iter().map(cell).collect::<Result<_>>()?;
-            Ok(Self { scores, dataset: rows.level(scores.key("dataset")), cells })
-        };
-        scores.table.rows().split(&[scores.key("dataset")]).iter().map(standings).collect()
+        Ok(Self {
+            scores,
+            dataset: rows.level(scores.key("dataset")),
+            cells: rows.split(&[scores.key("cell")]).into_par_iter().map(cell).collect::<Result<_>>()?,
+            scorable: coverages.first().map_or(0, |coverage| coverage.tracks),
+            metrics,
+        })
     }
 
-    /// The `most` best cells, and then the best of each other boundary method and control.
-    pub fn leaders(&self, most: usize) -> Vec<&Cell<'a>> {
-        let values = |cell: &Cell| cell.means.map(|mean| mean.map(|mean| mean.value));
+    /// The metric that ranks, unless no cell has any.
+    pub fn ranking_metric(&self) -> Option<&'a str> {
+        self.metrics.first().map(|column| column.name())
+    }
+
+    /// Every cell, the best by a metric first. Ties go by the report's metrics in their order, and then by name.
+    fn ranked(&self, metric: &str) -> Vec<&Cell<'a>> {
+        let metrics = || [metric].into_iter().chain(self.metrics.iter().map(|column| column.name()));
         let mut ranked = Vec::from_iter(&self.cells);
-        ranked.sort_by(|a, b| values(b).partial_cmp(&values(a)).unwrap_or(Ordering::Equal));
-        ranked.sort_by_key(|cell| cell.is_control);
-        let mut methods = HashSet::new();
-        let is_shown =
-            |(place, cell): &(usize, &Cell<'a>)| methods.insert(self.method(cell, "boundaries")) | (*place < most);
-        ranked.into_iter().enumerate().filter(is_shown).map(|(_, cell)| cell).collect()
+        ranked.sort_by(|a, b| {
+            let by_merit = metrics().map(|metric| b.merit(metric)).partial_cmp(metrics().map(|metric| a.merit(metric)));
+            by_merit.unwrap_or(Ordering::Equal).then(a.name.cmp(b.name))
+        });
+        ranked
     }
 
-    /// The cells that have a metric, the best first. Controls count only where nothing else has it.
+    /// The `most` best cells, and the best of each other boundary method, in one order with the controls.
+    ///
+    /// Where not all fit, each control is shown by its best cell, so that `reference` does not crowd the methods out.
+    pub fn leaders(&self, most: usize) -> Vec<&Cell<'a>> {
+        let controls_count = self.cells.len() <= most || self.cells.iter().all(|cell| cell.is_control);
+        let (mut methods, mut counted) = (HashSet::new(), 0);
+        let mut leaders = self.ranked(self.ranking_metric().unwrap_or_default());
+        leaders.retain(|cell| {
+            let counts = controls_count || !cell.is_control;
+            counted += usize::from(counts);
+            methods.insert(self.method(cell, "boundaries")) || (counts && counted <= most)
+        });
+        leaders
+    }
+
+    /// The cells that have a metric on every track, the best first.
+    pub fn complete(&self, metric: &str) -> Vec<&Cell<'a>> {
+        self.ranked(metric).into_iter().filter(|cell| cell.is_complete(metric)).collect()
+    }
+
+    /// The same without the controls, unless there is nothing else.
     pub fn contenders(&self, metric: &str) -> Vec<&Cell<'a>> {
-        let mut cells: Vec<&Cell> = self.cells.iter().filter(|cell| cell.mean(metric).is_some()).collect();
+        let mut cells = self.complete(metric);
         if cells.iter().any(|cell| !cell.is_control) {
             cells.retain(|cell| !cell.is_control);
         }
-        let value = |cell: &Cell| cell.mean(metric).map_or(0.0, |mean| mean.value);
-        cells.sort_by(|a, b| value(b).total_cmp(&value(a)));
         cells
     }
 
@@ -86,16 +153,15 @@ impl<'a> Standings<'a> {
         self.contenders(metric).into_iter().filter(|cell| methods.insert(self.method(cell, axis))).collect()
     }
 
-    /// The tasks that have scores, with their columns. Given boundaries are right by definition.
+    /// The metrics that tell cells apart, each with the axis of the methods that it judges.
     pub fn tasks(&self) -> impl Iterator<Item = (&'a Column, &'static str)> {
-        let is_given = |cell: &Cell| self.method(cell, "boundaries") == sectio_algorithms::REFERENCE;
-        let has_scores = move |(metric, axis): &(&str, &str)| {
-            self.contenders(metric).iter().any(|cell| *axis != "boundaries" || !is_given(cell))
+        // Given boundaries are right by definition.
+        let is_telling = |(column, axis): &(&Column, &str)| {
+            let is_judged = |cell: &&Cell| *axis == "grouping" || self.method(cell, "boundaries") != REFERENCE;
+            self.contenders(column.name()).iter().any(is_judged)
         };
-        TASKS
-            .into_iter()
-            .filter(has_scores)
-            .filter_map(|(metric, axis)| Some((self.scores.table.column(metric).ok()?, axis)))
+        let axis = |column: &Column| if depends_on_grouping(column.name()) { "grouping" } else { "boundaries" };
+        self.metrics.iter().map(move |&column| (column, axis(column))).filter(is_telling)
     }
 
     pub fn method(&self, cell: &Cell, axis: &str) -> &'a str {
@@ -104,6 +170,11 @@ impl<'a> Standings<'a> {
 
     pub fn rows_of(&self, cells: &[&Cell]) -> Rows<'a> {
         self.scores.table.rows_at(cells.iter().flat_map(|cell| cell.rows.indices()).copied().collect())
+    }
+
+    /// Which of these cells got a metric on their training data.
+    pub fn marks(&self, cells: &[&Cell], metric: &str) -> Marks {
+        self.scores.trained_on.marks(&self.rows_of(cells), self.scores.shown("cell"), Some(metric))
     }
 
     /// The stem of a file about this dataset.

@@ -1,16 +1,16 @@
 //! One analysis, from the scores to its tests, tables and figures.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sectio_core::Result;
 
 use super::agreement::Agreement;
 use super::comparison::Comparison;
 use super::document::Block;
-use super::scores::Scores;
+use super::scores::{Scores, Wanted};
 use super::sections::{anova, interaction, rankings};
-use super::{Analysis, Finding, output};
+use super::{Analysis, Experiment, Finding, OutputFile, Ranking, output};
 
 /// An analysis that was made. Its `Display` is meant for a terminal.
 pub struct Study {
@@ -23,22 +23,23 @@ pub struct Study {
 
 impl Study {
     /// Analyses any tidy table. `subjects` are the columns that name a track, if not `dataset` and `track`.
-    pub fn of_table(path: &Path, analysis: &Analysis, subjects: &[String], seed: u64) -> Result<Self> {
+    pub fn of_table(path: &Path, analysis: &Analysis, subjects: &[String], experiment: &Experiment) -> Result<Self> {
         analysis.check()?;
         let columns = analysis.factors.iter().filter(|factor| !analysis.is_made_of_responses(factor));
         let texts: Vec<&str> = columns.chain(analysis.only.keys()).map(String::as_str).collect();
         let [numbers, subjects] =
             [&analysis.response, subjects].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
-        let scores = Scores::of_table(path, &numbers, &texts, &subjects)?;
+        let wanted = Wanted { numbers: &numbers, texts: &texts, subjects: &subjects, ..Wanted::default() };
+        let scores = Scores::of_table(path, &wanted, experiment)?;
         let comparison = Comparison::requested(&scores, analysis);
         comparison
-            .and_then(|comparison| Self::new(&comparison, &Agreement::new(&[]), seed))
+            .and_then(|comparison| Self::new(&comparison, &Agreement::new(&[]), experiment.seed))
             .map_err(|error| error.in_file(path))
     }
 
-    /// Writes the tables to `stats/` and the figures to `figures/` in a folder, and returns the files.
-    pub fn write(&mut self, out: &Path) -> Result<Vec<PathBuf>> {
-        output::write(out, self.blocks.iter_mut())
+    /// The tables as files of `stats/`, and the figures as files of `figures/`.
+    pub fn files(&mut self) -> Result<Vec<OutputFile>> {
+        output::files(self.blocks.iter_mut())
     }
 
     pub(super) fn new(comparison: &Comparison, agreement: &Agreement, seed: u64) -> Result<Self> {
@@ -51,10 +52,16 @@ impl Study {
 
         let ceiling = comparison.dataset.as_ref().map(|dataset| agreement.ceiling(dataset, response));
         blocks.push(interaction::figure(comparison, &finding.anova, ceiling.unwrap_or_default()));
-        blocks.extend(finding.rankings.first().map(|first| rankings::diagram(first, response, &name)));
-        blocks.extend(finding.rankings.iter().flat_map(|ranking| rankings::blocks(ranking, response, &name)));
+        let marks = |ranking: &Ranking| comparison.marks(&ranking.factor);
+        blocks.extend(finding.rankings.first().map(|first| rankings::diagram(first, &marks(first), response, &name)));
+        blocks.extend(finding.rankings.iter().flat_map(|each| rankings::blocks(each, &marks(each), response, &name)));
         if let [first, second, ..] = &analysis.factors[..] {
-            blocks.extend(rankings::by_level(&finding.rankings_by_level, response, first, second, &name));
+            let table = rankings::ByLevel {
+                rankings: &finding.rankings_by_level,
+                change: &finding.rank_change,
+                marks: &comparison.marks(first),
+            };
+            blocks.extend(table.blocks(response, first, second, &name));
         }
         Ok(Self { finding, brief, blocks })
     }

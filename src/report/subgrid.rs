@@ -2,12 +2,49 @@
 
 use std::collections::BTreeMap;
 
+use sectio_evaluation::stats::{Column, Factor, Rows};
+
+use super::document::listed;
+
 /// The search is exponential at worst, so it settles for its best after looking at this many cells.
 const EFFORT: usize = 2_000_000;
 
+/// The rows of the largest complete sub-grid, with a remark on what that leaves out.
+/// If there is none, the rows stay as they are, and the analysis says what is wrong with them.
+pub fn complete<'a>(
+    rows: &Rows<'a>,
+    response: &Column,
+    factors: &[&Factor],
+    least_levels: usize,
+    remarks: &mut Vec<String>,
+) -> Rows<'a> {
+    const MOST_NAMED: usize = 12;
+    let cell = |rows: &Rows| factors.iter().map(|factor| factor.code(rows.indices()[0])).collect();
+    let cells: Vec<Vec<usize>> = rows.with_value(response).split(factors).iter().map(cell).collect();
+    let grid = largest_complete(&cells, least_levels);
+    if grid.is_empty() {
+        return rows.clone();
+    }
+    let (mut kept, mut left_out) = (rows.clone(), Vec::new());
+    for (axis, factor) in factors.iter().enumerate() {
+        let mut is_kept = vec![false; factor.levels().len()];
+        grid.iter().for_each(|cell| is_kept[cell[axis]] = true);
+        kept = kept.filter(|row| is_kept[factor.code(row)]);
+        let lost = rows.codes(factor).into_iter().filter(|&code| !is_kept[code]);
+        let lost: Vec<&str> = lost.map(|code| &*factor.levels()[code]).collect();
+        if !lost.is_empty() {
+            left_out.push(format!("{} = {}", factor.name(), listed(&lost, MOST_NAMED)));
+        }
+    }
+    if !left_out.is_empty() {
+        remarks.push(format!("Left out, to make the grid complete: {}.", left_out.join("; ")));
+    }
+    kept
+}
+
 /// The cells of the largest complete sub-grid with at least `least_levels` on each axis, or none.
 /// A cell is one level for each axis, and the cells are distinct and sorted.
-pub fn largest_complete(cells: &[Vec<usize>], least_levels: usize) -> Vec<&[usize]> {
+fn largest_complete(cells: &[Vec<usize>], least_levels: usize) -> Vec<&[usize]> {
     let mut search = Search { least_levels, effort: EFFORT, best: Vec::new() };
     search.visit(cells.iter().map(Vec::as_slice).collect());
     search.best

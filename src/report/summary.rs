@@ -5,13 +5,12 @@ use sectio_evaluation::metrics::Hits;
 use sectio_evaluation::stats::{Column, Factor, Rows, mean_over_tracks};
 
 use super::scores::{AXES, Scores};
-use super::standings::Cell;
-use super::trained::TrainedOn;
+use super::standings::{Cell, Standings};
 use crate::csv_text::CsvText;
 
 const COUNTS: [&str; 3] = ["_tp", "_fp", "_fn"];
 
-pub fn to_csv(scores: &Scores, trained_on: &TrainedOn, cells: &[&Cell]) -> Vec<u8> {
+pub fn to_csv(scores: &Scores, datasets: &[Standings]) -> Vec<u8> {
     let keys = ["dataset"].into_iter().chain(AXES).chain(["cell"]).map(|name| scores.key(name));
     let keys: Vec<&Factor> = keys.chain(scores.swept()).collect();
     let columns = scores.table.columns();
@@ -19,19 +18,22 @@ pub fn to_csv(scores: &Scores, trained_on: &TrainedOn, cells: &[&Cell]) -> Vec<u
     let averaged: Vec<&Column> = columns.iter().filter(|column| !is_count(column)).collect();
     let counted: Vec<Counted> = columns.iter().filter_map(|column| Counted::starting_at(column, scores)).collect();
 
-    let mut names = vec!["n".to_owned(), "n_trained_on".to_owned()];
-    names.extend(averaged.iter().flat_map(|column| ["", "_low", "_high"].map(|end| format!("{}{end}", column.name()))));
+    let mut names = vec!["n".to_owned(), "n_trained_on".to_owned(), "n_missing".to_owned()];
+    names.extend(
+        averaged.iter().flat_map(|column| ["", "_low", "_high", "_n"].map(|end| format!("{}{end}", column.name()))),
+    );
     names.extend(counted.iter().flat_map(Counted::names));
     let mut csv = CsvText::default();
     csv.row(keys.iter().map(|key| key.name()).chain(names.iter().map(String::as_str)), &[]);
 
-    let line = |&Cell { name, rows, tracks, .. }: &&Cell| {
-        let mut numbers =
-            [tracks.len(), trained_on.tracks(rows.level(keys[0]), name)].map(|count| Some(count as f64)).to_vec();
+    let line = |&(standings, Cell { rows, tracks, .. }): &(&Standings, &Cell)| {
+        let counts =
+            [tracks.len(), scores.trained_on.tracks(rows, None), standings.scorable.saturating_sub(tracks.len())];
+        let mut numbers = counts.map(|count| Some(count as f64)).to_vec();
         for column in &averaged {
             let mean = mean_over_tracks(tracks, column);
             let (low, high) = mean.and_then(|mean| mean.interval()).unzip();
-            numbers.extend([mean.map(|mean| mean.value), low, high]);
+            numbers.extend([mean.map(|mean| mean.value), low, high, Some(mean.map_or(0, |mean| mean.tracks) as f64)]);
         }
         numbers.extend(counted.iter().flat_map(|counted| counted.pool(rows)));
         let texts = keys.iter().map(|key| if key.name() == "sync" { scores.usual_sync(rows) } else { rows.level(key) });
@@ -39,6 +41,7 @@ pub fn to_csv(scores: &Scores, trained_on: &TrainedOn, cells: &[&Cell]) -> Vec<u
         line.row(texts, &numbers);
         line.into_bytes()
     };
+    let cells: Vec<_> = datasets.iter().flat_map(|each| each.cells.iter().map(move |cell| (each, cell))).collect();
     [csv.into_bytes(), cells.par_iter().map(line).collect::<Vec<_>>().concat()].concat()
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::*;
+use crate::files::write_atomic;
 
 const HEADER: &str = "dataset,track,annotator,level,feature,sync,boundaries,grouping,cell,boundaries.kernel,\
                       hr3_f,hr3_tp,hr3_fp,hr3_fn,bar0_tp,bar0_fp,bar0_fn,pairwise_f\n";
@@ -36,7 +37,10 @@ fn run(tracks: usize, cells: &[&str]) -> TempDir {
 
 fn report(folder: &TempDir, analyses: &[Analysis]) -> Report {
     let controls = vec!["reference".to_owned()];
-    write(folder.path(), &Experiment { analyses: analyses.to_vec(), controls, ..Experiment::default() }).unwrap()
+    let experiment = Experiment { analyses: analyses.to_vec(), controls, ..Experiment::default() };
+    let (report, files) = make(folder.path(), &experiment).unwrap();
+    files.iter().for_each(|file| write_atomic(folder.path().join(&file.name), &file.content).unwrap());
+    report
 }
 
 fn analysis(response: &str, factors: &[&str]) -> Analysis {
@@ -80,13 +84,12 @@ fn the_summary_averages_tracks_and_pools_counts() {
 }
 
 #[test]
-fn unasked_the_complete_grid_is_analysed_with_each_variant_apart() {
+fn unasked_all_methods_are_tested_and_then_the_complete_grid_with_each_variant_apart() {
     let folder = run(5, &SWEEP);
     let report = report(&folder, &[]);
-    assert_eq!(titles(&report), ["hr3_f by boundaries × feature"]);
-    assert_eq!((degrees(&report.findings[0]), report.findings[0].anova.subjects), (vec![2.0, 1.0, 2.0], 5));
-    assert!(report.to_string().contains("complete: boundaries = cbm; feature = own."), "{report}");
-    assert!(report.files.iter().all(|file| file.is_file()));
+    assert_eq!(titles(&report), ["hr3_f by boundaries", "hr3_f by boundaries × feature"]);
+    assert_eq!(degrees(&report.findings[0]), [3.0]);
+    assert_eq!((degrees(&report.findings[1]), report.findings[1].anova.subjects), (vec![2.0, 1.0, 2.0], 5));
     let svg = fs::read_to_string(folder.path().join("figures/hr3_f-by-boundaries-feature.svg")).unwrap();
     assert!(svg.contains("foote (kernel=64)"));
 }
@@ -114,7 +117,7 @@ fn too_few_scores_are_no_failure_unless_an_analysis_was_asked_for() {
     for tracks in [0, 1] {
         let folder = run(tracks, &SWEEP);
         let unasked = report(&folder, &[]);
-        assert_eq!((unasked.failed, unasked.notes.len()), (false, tracks));
+        assert_eq!((unasked.failed, unasked.notes.len()), (false, 2 * tracks));
         assert!(report(&folder, &[analysis("hr3_f", &["boundaries"])]).failed);
     }
 }
@@ -123,6 +126,6 @@ fn too_few_scores_are_no_failure_unless_an_analysis_was_asked_for() {
 fn a_damaged_table_is_refused_with_its_line() {
     let folder = run(0, &[]);
     fs::write(folder.path().join("scores.csv"), format!("{HEADER}d,t,a,l,f,s,b,g,c,,high,,,,,,,\n")).unwrap();
-    let refusal = write(folder.path(), &Experiment::default()).unwrap_err().to_string();
+    let refusal = make(folder.path(), &Experiment::default()).err().unwrap().to_string();
     assert!(refusal.contains("scores.csv, line 2: `hr3_f` is `high`"), "{refusal}");
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use sectio_core::{
-    Error, ErrorKind, Fingerprint, Hierarchy, MediaKind, Piece, Registry, Repair, Repaired, Result, Rhythm, Score,
-    Segmentation,
-};
-use sectio_datasets::{Annotations, MsafFile, Track, check_length};
+use sectio_core::{Error, Fingerprint, MediaKind, Piece, Registry, Repair, Repaired, Result, Score};
+use sectio_datasets::{Annotations, Length, MsafFile, Track};
 use sectio_features::{Recording, midi};
 
+use super::Status;
 use crate::cache::Key;
 use crate::plan::{BeatSource, Evaluation, PlannedDataset};
+use crate::references::{Bars, RhythmSources, Target};
+use crate::stored::LengthSource;
 use crate::{Beats, Cache, Media, Music, StoredFeatures};
 
 /// A track, and all that decides how it is read.
@@ -29,37 +29,30 @@ pub(crate) struct TrackFiles<'a> {
 /// The music, and what it is scored against.
 pub(crate) struct Inputs {
     pub music: Arc<Music>,
+    pub length: Length,
     pub targets: Vec<Target>,
-    /// Annotated or written bar lines, never estimated ones.
-    pub bars: Vec<f64>,
-    /// The time inside which bar metrics and counts are taken.
-    pub span: Option<(f64, f64)>,
+    pub left_out: LeftOut,
+    pub bars: Bars,
 }
 
-/// One level of one annotator.
-pub(crate) struct Target {
-    pub annotator: String,
-    pub level: String,
-    pub sections: Segmentation,
-    pub hierarchy: Option<Hierarchy>,
-    pub functions: Option<Segmentation>,
-}
+/// Why some of the chosen references are not among the targets.
+type LeftOut = Vec<(Status, Error)>;
 
 /// The files that were read, whether or not the track could then be opened.
 #[derive(Default)]
 pub(crate) struct FileLog {
     pub hashes: BTreeMap<String, Key>,
+    /// Of the stored features that the manifest does not name. They can still show which song it is.
+    unnamed: Vec<Key>,
     pub repairs: Vec<String>,
 }
 
 impl FileLog {
     /// Of every file that holds the music. A reference is left out, since two pieces can have the same.
     pub fn fingerprints(&self) -> Vec<Fingerprint> {
-        self.hashes
-            .iter()
-            .filter(|(role, _)| *role != "reference" && !role.starts_with("estimations/"))
-            .map(|(_, key)| key.fingerprint())
-            .collect()
+        let holds_music = |role: &str| role != "reference" && !role.starts_with("estimations/");
+        let named = self.hashes.iter().filter(|(role, _)| holds_music(role)).map(|(_, key)| key);
+        named.chain(&self.unnamed).map(|key| key.fingerprint()).collect()
     }
 
     fn hash(&mut self, role: &str, path: &Path) -> Result<Key> {
@@ -88,60 +81,67 @@ impl TrackFiles<'_> {
         let score =
             self.track.midi()?.map(|path| log.read("midi", path, |path| midi::read(path))).transpose()?.map(Arc::new);
         let msaf = self.track.msaf_file().map(|path| Arc::new(MsafFile::new(path)));
-        let annotated = self.annotated_rhythm(annotations.as_ref(), msaf.as_deref())?;
-        let rhythm = known_rhythm(annotated.as_ref(), score.as_ref().and_then(|score| score.rhythm.as_ref()));
-        let span = inner_span(self.evaluation.edge_quarters, score.as_deref(), &rhythm.beats)?;
-        let bars = rhythm.bars.clone();
-
-        let targets = annotations.map_or(Vec::new(), |annotations| self.targets(&annotations));
-        let longest = targets.iter().map(|target| target.sections.end()).reduce(f64::max);
-        let music = match (self.music(score, msaf, rhythm, log), longest) {
-            (Err(error), Some(duration)) if self.may_lack_media && error.kind() == ErrorKind::NotApplicable => {
-                Music::new(Media::Features, self.registry).with_stored_features(StoredFeatures::none_for(duration))
-            }
-            (music, _) => music?,
+        let sources = RhythmSources {
+            track: self.track,
+            annotations: annotations.as_ref(),
+            score: score.as_deref(),
+            msaf: msaf.as_deref(),
         };
-        let duration = music.duration()?;
-        targets.iter().try_for_each(|target| check_length(&target.annotator, &target.sections, duration))?;
-        Ok(Inputs { music: Arc::new(music), targets, bars, span })
+        let bars = sources.bars(self.evaluation.edge_quarters)?;
+        let beats = match self.dataset.beats {
+            BeatSource::Reference => Beats::Only(sources.rhythm(true)?),
+            BeatSource::Estimated => Beats::Found,
+        };
+
+        let annotated_length = annotations.as_ref().map(usual_length);
+        let (music, length) = match (self.dataset.media_of(self.track), annotated_length) {
+            (Some((kind, _)), _) => {
+                let stored = StoredFeatures::new(self.track.feature_files().clone(), msaf);
+                let stored = stored.with_length(self.length_source(annotated_length));
+                let music = self.music(kind, score, stored, log)?.with_beats(beats);
+                let length = Length::OfMusic(music.duration()?);
+                (music, length)
+            }
+            (None, Some(seconds)) if self.may_lack_media => {
+                let stored = StoredFeatures::default().with_length(LengthSource::Seconds(seconds));
+                let music = Music::new(Media::Features, self.registry).with_stored_features(stored);
+                (music, Length::Of("the track's references", seconds))
+            }
+            (None, _) => {
+                let wanted = self.dataset.input.map_or("audio, MIDI or features", MediaKind::as_str);
+                return Err(Error::not_applicable(format!("the track has no {wanted}")));
+            }
+        };
+        let targets = annotations.map_or(Vec::new(), |annotations| self.targets(&annotations));
+        let (targets, left_out) = of_this_length(targets, length)?;
+        Ok(Inputs { music: Arc::new(music), length, targets, left_out, bars })
     }
 
-    /// The reference's beats and bars, else the beats in MSAF's file, which is large and read only if they are used.
-    fn annotated_rhythm(&self, annotations: Option<&Annotations>, msaf: Option<&MsafFile>) -> Result<Option<Rhythm>> {
-        let is_used = self.dataset.beats == BeatSource::Reference || self.evaluation.edge_quarters > 0.0;
-        match (annotations.and_then(|annotations| annotations.rhythm.clone()), msaf) {
-            (None, Some(msaf)) if is_used => {
-                Ok(Some(Rhythm { beats: self.track.shifted(&msaf.read()?.annotated_beats), bars: Vec::new() }))
-            }
-            (rhythm, _) => Ok(rhythm),
+    /// For a track that is only features: one that the manifest names, so that no other can act on a result.
+    fn length_source(&self, annotated: Option<f64>) -> LengthSource {
+        let is_stored = |id: &&String| self.track.feature_files().contains_key(*id);
+        match self.dataset.features.iter().filter(is_stored).cloned().collect::<Vec<_>>() {
+            named if named.is_empty() => annotated.map_or(LengthSource::AnyFeature, LengthSource::Seconds),
+            named => LengthSource::Features(named),
         }
     }
 
     fn music(
         &self,
+        kind: MediaKind,
         score: Option<Arc<Score>>,
-        msaf: Option<Arc<MsafFile>>,
-        known: Rhythm,
+        stored: StoredFeatures,
         log: &mut FileLog,
     ) -> Result<Music> {
-        let allows = |kind| self.dataset.input.is_none_or(|wanted| wanted == kind);
-        let stored = self.track.feature_files();
-        let audio = if allows(MediaKind::Audio) { self.track.audio()? } else { None };
+        let audio = if kind == MediaKind::Audio { self.track.audio()? } else { None };
         let (media, media_key) = match (audio, score) {
             (Some(path), _) => (Media::Audio(Recording::open(path)), Some(log.hash("audio", path)?)),
-            (_, Some(score)) if allows(MediaKind::Midi) => (Media::Midi(score), log.hashes.get("midi").copied()),
-            _ if allows(MediaKind::Features) && (msaf.is_some() || !stored.is_empty()) => (Media::Features, None),
-            _ => {
-                let wanted = self.dataset.input.map_or("audio, MIDI or features", MediaKind::as_str);
-                return Err(Error::not_applicable(format!("the track has no {wanted}")));
-            }
+            (_, Some(score)) if kind == MediaKind::Midi => (Media::Midi(score), log.hashes.get("midi").copied()),
+            _ => (Media::Features, None),
         };
-        let stored_keys = stored.iter().map(|(id, path)| Ok((id, log.hash(&format!("features/{id}"), path)?)));
-        let stored_keys: Vec<_> = stored_keys.collect::<Result<_>>()?;
+        let stored_keys = self.hash_stored_features(log);
         let msaf_key = self.track.msaf_file().map(|path| log.hash("features", path)).transpose()?;
-        let beats = if self.dataset.beats == BeatSource::Reference { Beats::Only(known) } else { Beats::Found };
-        let stored = StoredFeatures::new(stored.clone(), msaf);
-        let mut music = Music::new(media, self.registry).with_beats(beats).with_stored_features(stored);
+        let mut music = Music::new(media, self.registry).with_stored_features(stored);
         if let Some(path) = audio.or(self.track.midi()?) {
             music = music.with_file(path);
         }
@@ -150,7 +150,7 @@ impl TrackFiles<'_> {
             stem_keys = Some([log.hash("stems/drums", &drums)?, log.hash("stems/rest", &rest)?]);
             music = music.with_stems(Recording::open(drums), Recording::open(rest));
         }
-        let content = Key::of(&(music.media(), media_key, stored_keys, msaf_key, stem_keys));
+        let content = Key::of(&(kind, media_key, stored_keys, msaf_key, stem_keys));
         let music = music.cached(Arc::clone(self.cache), content);
         if let Some(path) = audio {
             log.list(path, &music.audio_repairs()?);
@@ -158,45 +158,51 @@ impl TrackFiles<'_> {
         Ok(music)
     }
 
+    /// All of them, since a method may ask for any by its id. One that cannot be read fails only the cells that do.
+    fn hash_stored_features(&self, log: &mut FileLog) -> Vec<(&String, Key)> {
+        let files = self.track.feature_files().iter();
+        let keys: Vec<_> = files.filter_map(|(id, path)| Some((id, Key::of_file(path).ok()?))).collect();
+        for &(id, key) in &keys {
+            if self.dataset.features.contains(id) {
+                log.hashes.insert(format!("features/{id}"), key);
+            } else {
+                log.unnamed.push(key);
+            }
+        }
+        keys
+    }
+
     fn targets(&self, annotations: &Annotations) -> Vec<Target> {
         let mut targets = Vec::new();
         for annotator in self.dataset.annotators.pick(&annotations.annotators, |annotator| &annotator.name) {
-            targets.extend(self.evaluation.levels.pick(&annotator.levels, |level| &level.name).into_iter().map(
-                |level| Target {
-                    annotator: annotator.name.clone(),
-                    level: level.name.clone(),
-                    sections: level.segments.clone(),
-                    hierarchy: annotator.hierarchy(),
-                    functions: annotator.functions.clone(),
-                },
-            ));
+            let levels = self.evaluation.levels.pick(&annotator.levels, |level| &level.name);
+            targets.extend(levels.into_iter().map(|level| Target::new(annotator, level)));
         }
         targets
     }
 }
 
-/// The annotated beats and bars, else the written ones.
-fn known_rhythm(annotated: Option<&Rhythm>, written: Option<&Rhythm>) -> Rhythm {
-    let first_known = |part: fn(&Rhythm) -> &Vec<f64>| {
-        annotated.into_iter().chain(written).map(part).find(|times| !times.is_empty()).cloned().unwrap_or_default()
-    };
-    Rhythm { beats: first_known(|rhythm| &rhythm.beats), bars: first_known(|rhythm| &rhythm.bars) }
+/// The median of the annotators' ends, so that one who ends far too late does not count.
+fn usual_length(annotations: &Annotations) -> f64 {
+    let mut ends: Vec<f64> =
+        annotations.annotators.iter().map(|annotator| annotator.levels[0].segments.end()).collect();
+    ends.sort_by(f64::total_cmp);
+    ends[(ends.len() - 1) / 2]
 }
 
-/// The time that lies more than `edge` quarter notes from the first and the last onset.
-fn inner_span(edge: f64, score: Option<&Score>, beats: &[f64]) -> Result<Option<(f64, f64)>> {
-    if edge == 0.0 {
-        return Ok(None);
+/// The targets that have the piece's length, and why the others do not. If the music fits none, that is an error.
+fn of_this_length(targets: Vec<Target>, length: Length) -> Result<(Vec<Target>, LeftOut)> {
+    // Without the music, no one can tell which annotator is wrong.
+    let status = if matches!(length, Length::OfMusic(_)) { Status::Failed } else { Status::Skipped };
+    let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+    for target in targets {
+        match length.check_reference(&target.annotator, target.sections.end()) {
+            Ok(()) => kept.push(target),
+            Err(error) => left_out.push((status, error)),
+        }
     }
-    if let Some(Score { notes, tempo, .. }) = score
-        && let (Some(first), Some(last)) = (notes.first(), notes.last())
-    {
-        return Ok(Some((tempo.seconds(first.start + edge), tempo.seconds(last.start - edge))));
+    match left_out.first() {
+        Some((Status::Failed, error)) if kept.is_empty() => Err(error.clone()),
+        _ => Ok((kept, left_out)),
     }
-    let last = beats
-        .len()
-        .checked_sub(1)
-        .ok_or_else(|| Error::not_applicable("`edge_quarters` needs MIDI or annotated beats"))?;
-    let edge = (edge as usize).min(last);
-    Ok(Some((beats[edge], beats[last - edge])))
 }

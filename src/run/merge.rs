@@ -8,7 +8,7 @@ use sectio_core::{Error, Result};
 use super::folder::Folder;
 use super::publish::Results;
 use super::shard::{FOLDER, Saved};
-use super::{Outcome, Problem, Shard, Status};
+use super::{Outcome, Problem, RunOptions, Shard, Status};
 
 /// The files of shards, from the oldest to the newest.
 fn saved_in(out: &Path) -> Vec<(Shard, PathBuf)> {
@@ -24,29 +24,45 @@ pub(super) fn discard(out: &Path) -> Result<()> {
 }
 
 /// Merges the newest shard with those that belong to it, if there are any shards.
-pub(super) fn newest(out: &Path, jobs: usize) -> Result<Option<Outcome>> {
+pub(super) fn newest(out: &Path, options: &RunOptions) -> Result<Option<Outcome>> {
     let saved = saved_in(out);
     let Some((_, last)) = saved.last() else { return Ok(None) };
     let readable = saved.iter().rev().find_map(|(shard, file)| Some((shard.count, Saved::read(file).ok()?.division)));
     match readable {
-        Some((count, division)) => merge(out, &division, count, jobs).map(Some),
+        Some((count, division)) => merge(out, &division, count, options).map(Some),
         None => Saved::read(last).map(|_| None),
     }
 }
 
 /// Each shard that is missing is one of the outcome's failures.
-pub(super) fn merge(out: &Path, division: &str, count: usize, jobs: usize) -> Result<Outcome> {
+pub(super) fn merge(out: &Path, division: &str, count: usize, options: &RunOptions) -> Result<Outcome> {
     let (present, mut missing) = (BTreeSet::from_iter(saved_in(out).into_iter().map(|(shard, _)| shard)), Vec::new());
     let (mut merged, mut tracks, mut files) = (None::<Results>, BTreeMap::new(), BTreeSet::new());
-    for shard in Shard::all(count) {
-        match present.contains(&shard).then(|| Saved::read(&shard.file(out))) {
+    let shards: Vec<_> = Shard::all(count)
+        .map(|shard| (shard, present.contains(&shard).then(|| Saved::read(&shard.file(out)))))
+        .collect();
+    let ours =
+        shards.iter().filter_map(|(_, saved)| saved.as_ref()?.as_ref().ok()).filter(|it| it.division == division);
+    let newest = ours.filter_map(|saved| saved.survey.as_ref()).max_by_key(|survey| survey.taken_at).cloned();
+    let is_stale = |shard, saved: &Saved| {
+        saved.survey.as_ref().zip(newest.as_ref()).is_some_and(|(own, newest)| !own.agrees_on(shard, newest))
+    };
+    for (shard, saved) in shards {
+        match saved {
+            Some(Ok(saved)) if saved.division == division && is_stale(shard, &saved) => {
+                missing.push(format!("{shard} (its tracks' files or offsets changed after it ran)"));
+            }
             Some(Ok(mut saved)) if saved.division == division => {
                 tracks.extend(saved.positions.into_iter().zip(saved.results.tracks.drain(..)));
                 files.extend(saved.files);
                 match &mut merged {
                     Some(merged) => {
-                        merged.problems.extend(saved.results.problems);
-                        merged.seconds += saved.results.seconds;
+                        let Results { mut problems, seconds, cache, .. } = saved.results;
+                        problems.retain(|problem| !merged.problems.contains(problem));
+                        merged.problems.extend(problems);
+                        merged.seconds += seconds;
+                        merged.cache.reused += cache.reused;
+                        merged.cache.computed += cache.computed;
                     }
                     None => merged = Some(saved.results),
                 }
@@ -62,5 +78,7 @@ pub(super) fn merge(out: &Path, division: &str, count: usize, jobs: usize) -> Re
         let reason = format!("the tables lack the tracks of the missing shards: {}", missing.join(", "));
         merged.problems.push(Problem::of_run(Status::Failed, reason));
     }
-    merged.publish(Folder::of_shards(out, files, missing.is_empty())?, jobs)
+    let folder = Folder::of_shards(out, files, missing.is_empty(), options.force)?;
+    merged.check_worth_publishing(&folder)?;
+    merged.publish(folder, options.job_count())
 }

@@ -1,6 +1,7 @@
 //! Runs a [`Plan`]: every cell on every track, then the tables, statistics and figures.
 
 mod again;
+mod claim;
 mod folder;
 pub(crate) mod inputs;
 mod merge;
@@ -8,6 +9,8 @@ mod publish;
 mod record;
 mod shard;
 pub(crate) mod slurm;
+mod songs;
+mod stamp;
 mod tables;
 mod track;
 
@@ -15,11 +18,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use sectio_core::Result;
 use sectio_datasets::Track;
 
-pub(crate) use self::again::report_again;
+pub(crate) use self::again::{experiment_of, files_of_run, report_again};
 use self::folder::Folder;
 use self::publish::Results;
 use self::record::Record;
@@ -28,8 +30,9 @@ pub(crate) use self::tables::KEY_COLUMNS;
 pub use self::tables::{Problem, Status};
 use self::track::TrackRun;
 use crate::plan::PlannedDataset;
+use crate::progress::progress_bar;
 use crate::report::Report;
-use crate::{Cache, Plan, Stop, workers};
+use crate::{Cache, CacheUse, Plan, Stop, workers};
 
 /// Where and how to run. None of it changes a score.
 #[derive(Clone, Debug, Default)]
@@ -40,8 +43,10 @@ pub struct RunOptions {
     pub cache: Option<PathBuf>,
     /// The number of threads. Left out, one for each core.
     pub jobs: Option<usize>,
-    /// Whether to draw a progress bar when standard error is a terminal.
+    /// Whether to show progress on standard error: a bar in a terminal, and otherwise a line now and then.
     pub show_progress: bool,
+    /// Whether to replace files that sectio did not write, and earlier scores by none.
+    pub force: bool,
     /// Ends a run of a manifest early.
     pub stop: Stop,
 }
@@ -64,6 +69,8 @@ pub struct Outcome {
     pub rows: usize,
     /// Every repair, fall-back, skip and failure.
     pub problems: Vec<Problem>,
+    /// How much was taken from the cache.
+    pub cache: CacheUse,
     /// The statistics and figures.
     pub report: Report,
 }
@@ -79,6 +86,7 @@ impl Plan {
     /// Runs the experiment and writes its results. A track that fails is one of the outcome's problems, not an error.
     pub fn run(&self, options: &RunOptions) -> Result<Outcome> {
         let (folder, results) = self.run_tracks(&self.tracks(), options)?;
+        results.check_worth_publishing(&folder)?;
         merge::discard(folder.path())?;
         results.publish(folder, options.job_count())
     }
@@ -86,27 +94,26 @@ impl Plan {
     /// Writes the tracks' estimations, and gives the rest of their results.
     fn run_tracks(&self, tracks: &[(&PlannedDataset, &Track)], options: &RunOptions) -> Result<(Folder, Results)> {
         let (started, cache, stop) = (Instant::now(), options.open_cache()?, &options.stop);
-        let folder = Folder::claim(self, options.out.as_deref())?;
+        let folder = Folder::claim(self, tracks, options)?;
         let progress = progress_bar(tracks.len(), "tracks", options.show_progress);
         let tracks = workers::map(tracks, options.job_count(), |&(dataset, track), worker| {
             let result = TrackRun { plan: self, dataset, track, cache: &cache, folder: &folder, stop }.run(worker);
             progress.inc(1);
             result
-        })?;
+        });
         progress.finish_and_clear();
-        let problems = Vec::from_iter(cache.write_failure().map(|cause| Problem::of_run(Status::Uncached, cause)));
+        let tracks = tracks.inspect_err(|_| self.commands.iter().for_each(|command| command.interrupt()))?;
+        let mut problems = self.hidden_files();
+        problems.extend(cache.write_failure().map(|cause| Problem::of_run(Status::Uncached, cause)));
         let (record, header, seconds) = (Record::begun(self), tables::header(self), started.elapsed().as_secs_f64());
-        Ok((folder, Results { record, header, tracks, problems, seconds }))
+        Ok((folder, Results { record, header, tracks, problems, seconds, cache: cache.usage() }))
     }
-}
 
-pub(crate) fn progress_bar(length: usize, unit: &'static str, is_shown: bool) -> ProgressBar {
-    if !is_shown {
-        return ProgressBar::hidden();
+    fn hidden_files(&self) -> Vec<Problem> {
+        let note = |file: &PathBuf| {
+            let reason = format!("{}: its name starts with a dot, and no other file has that name", file.display());
+            Problem::of_run(Status::PassedOver, reason)
+        };
+        self.datasets.iter().flat_map(|dataset| &dataset.hidden_files).map(note).collect()
     }
-    let style =
-        ProgressStyle::with_template("{wide_bar} {pos}/{len} {prefix}, {eta} left").expect("the template is valid");
-    let bar = ProgressBar::new(length as u64).with_style(style).with_prefix(unit);
-    bar.tick();
-    bar
 }

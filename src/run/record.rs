@@ -7,11 +7,11 @@ use sectio_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::track::TrackResult;
-use crate::Plan;
+use super::songs;
 use crate::files::write_atomic;
 use crate::plan::controls;
-use crate::report::Experiment;
+use crate::report::{Experiment, PrivatePaths};
+use crate::{CacheUse, Plan};
 
 pub(super) const FILE: &str = "run.json";
 /// The version of the results folder's format.
@@ -28,7 +28,7 @@ pub(super) struct Record {
     pub manifest: Value,
     controls: Vec<String>,
     timings: Value,
-    tracks: Vec<TrackRecord>,
+    pub tracks: Vec<TrackRecord>,
     /// What sectio wrote, relative to the folder. Nothing else there is ever removed.
     pub files: BTreeSet<PathBuf>,
 }
@@ -66,23 +66,21 @@ impl Record {
         }
     }
 
-    pub fn finished(self, results: &[TrackResult], jobs: usize, seconds: f64) -> Self {
-        Self {
-            finished: true,
-            timings: json!({ "seconds": seconds, "jobs": jobs }),
-            tracks: results.iter().map(|result| result.record.clone()).collect(),
-            ..self
-        }
+    pub fn finished(self, jobs: usize, seconds: f64, cache: CacheUse) -> Self {
+        Self { finished: true, timings: json!({ "seconds": seconds, "jobs": jobs, "cache": cache }), ..self }
     }
 
     /// What the report must know.
     pub fn experiment(&self, folder: &Path) -> Result<Experiment> {
-        let analyses = Option::<Vec<_>>::deserialize(&self.manifest["analyses"]);
+        let damaged = |cause| Error::malformed(cause).in_file(folder.join(FILE));
         let file_name = |path: &str| Some(Path::new(path).file_name()?.to_string_lossy().into_owned());
         Ok(Experiment {
             name: self.manifest["name"].as_str().unwrap_or("Scores").to_owned(),
             seed: self.manifest["seed"].as_u64().unwrap_or(0),
-            analyses: analyses.map_err(|cause| Error::malformed(cause).in_file(folder.join(FILE)))?.unwrap_or_default(),
+            analyses: Option::deserialize(&self.manifest["analyses"]).map_err(damaged)?.unwrap_or_default(),
+            settings: Option::deserialize(&self.manifest["report"]).map_err(damaged)?,
+            songs: songs::repeated(&self.tracks),
+            private_paths: PrivatePaths::among(&json!([self.manifest, self.manifest_file]), folder),
             controls: self.controls.clone(),
             manifest: self.manifest_file.as_deref().and_then(file_name),
         })

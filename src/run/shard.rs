@@ -5,16 +5,17 @@ use std::collections::{BTreeSet, BinaryHeap};
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::SystemTime;
 
-use sectio_core::{Code, Error, MediaKind, Result};
+use sectio_core::{Code, Error, Result};
 use sectio_datasets::Track;
 use serde::{Deserialize, Serialize};
 
 use super::publish::Results;
-use super::{Outcome, RunOptions, Status};
+use super::{Outcome, RunOptions, Status, stamp};
 use crate::cache::Key;
 use crate::files::write_atomic;
-use crate::plan::{Origin, PlannedDataset};
+use crate::plan::PlannedDataset;
 use crate::report::Report;
 use crate::{Plan, Program};
 
@@ -69,11 +70,26 @@ pub(super) struct Saved {
     pub division: String,
     /// Stands for the sizes and times of the files that it read.
     stamp: String,
+    /// Shards that were saved without one are taken at their word.
+    pub survey: Option<Survey>,
     /// Where each of its tracks stands in the whole run.
     pub positions: Vec<usize>,
     /// Its estimations, relative to the results folder.
     pub files: BTreeSet<PathBuf>,
     pub results: Results,
+}
+
+/// How a shard found the data of all shards when it started. The newest survey tells which of the others are stale.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Survey {
+    pub taken_at: SystemTime,
+    stamps: Vec<String>,
+}
+
+impl Survey {
+    pub fn agrees_on(&self, shard: Shard, other: &Self) -> bool {
+        self.stamps.get(shard.number - 1) == other.stamps.get(shard.number - 1)
+    }
 }
 
 impl Saved {
@@ -102,7 +118,7 @@ impl<'a> Division<'a> {
         let positions =
             balance(&tracks.iter().map(|&(dataset, track)| size(dataset, track)).collect::<Vec<_>>(), count);
         let names: Vec<&str> = tracks.iter().map(|(_, track)| track.name.as_str()).collect();
-        let key = Key::of(&(plan, code(plan), Program::build()?, names, &positions)).to_string();
+        let key = Key::of(&(plan, code(plan), commands(plan)?, Program::build()?, names, &positions)).to_string();
         Ok(Self { plan, tracks, positions, key })
     }
 
@@ -124,15 +140,14 @@ impl<'a> Division<'a> {
     }
 
     fn stamp(&self, shard: Shard) -> String {
-        let of_track = |(dataset, track): (&PlannedDataset, &Track)| {
-            // A built-in set is made anew by each process.
-            let own = track.files().map(PathBuf::as_path).filter(|_| matches!(dataset.origin, Origin::Path(_)));
-            let estimations =
-                self.plan.estimations.iter().filter_map(|folder| folder.file(&dataset.name, &track.name).ok()?);
-            let of_file = |file: &Path| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
-            format!("{:?}", (track.offset, own.chain(estimations).map(of_file).collect::<Vec<_>>()))
-        };
-        Key::of(&self.tracks(shard).into_iter().map(of_track).collect::<Vec<_>>()).to_string()
+        stamp::by_times(self.plan, &self.tracks(shard))
+    }
+
+    /// The state of the data of every shard that has tracks. Those come first.
+    fn survey(&self) -> Survey {
+        let shards = Shard::all(self.positions.len()).map(|shard| self.tracks(shard)).take_while(|it| !it.is_empty());
+        let taken_at = SystemTime::now();
+        Survey { taken_at, stamps: shards.map(|tracks| stamp::by_content(self.plan, &tracks)).collect() }
     }
 }
 
@@ -140,20 +155,21 @@ impl Plan {
     /// Runs one shard, and saves its results in `shards/` for `sectio report` to merge. The outcome's report is empty.
     pub fn run_shard(&self, shard: Shard, options: &RunOptions) -> Result<Outcome> {
         let division = Division::new(self, shard.count)?;
-        let stamp = division.stamp(shard);
+        let (stamp, survey) = (division.stamp(shard), Some(division.survey()));
         let (folder, results) = self.run_tracks(&division.tracks(shard), options)?;
         let (out, rows, problems) = (folder.path().to_owned(), results.rows(), results.all_problems());
-        let positions = division.positions[shard.number - 1].clone();
+        let (positions, cache) = (division.positions[shard.number - 1].clone(), results.cache);
         let saved = Saved {
             format_version: FORMAT_VERSION,
             division: division.key,
             stamp,
+            survey,
             positions,
             files: folder.files(),
             results,
         };
         write_atomic(shard.file(&out), serde_json::to_vec(&saved).map_err(Error::failed)?)?;
-        Ok(Outcome { out, rows, problems, report: Report::default() })
+        Ok(Outcome { out, rows, problems, cache, report: Report::default() })
     }
 }
 
@@ -164,15 +180,17 @@ fn code(plan: &Plan) -> Vec<(&str, &Code)> {
     all.filter(|about| !about.code.is_compiled()).map(|about| (about.id.as_str(), &about.code)).collect()
 }
 
+/// What can be seen of each command that runs, even of one that is never cached.
+fn commands(plan: &Plan) -> Result<Vec<Key>> {
+    let choices = plan.cells.iter().flat_map(|cell| [&cell.pipeline.boundaries.choice, &cell.pipeline.grouping.choice]);
+    let command_of = |id: &str| plan.commands.iter().find(|command| command.id == id);
+    choices.filter_map(|choice| Some(command_of(&choice.id)?.fingerprint(&choice.parameters))).collect()
+}
+
 /// The bytes of the media that will be analysed.
 fn size(dataset: &PlannedDataset, track: &Track) -> u64 {
-    let file = |kind| match kind {
-        MediaKind::Audio => track.audio().ok()?,
-        MediaKind::Midi => track.midi().ok()?,
-        MediaKind::Features => track.feature_files().values().next().map(PathBuf::as_path).or(track.msaf_file()),
-    };
-    let mut allowed = MediaKind::ALL.into_iter().filter(|&kind| dataset.input.is_none_or(|wanted| wanted == kind));
-    allowed.find_map(file).and_then(|file| file.metadata().ok()).map_or(1, |found| found.len().max(1))
+    let file = dataset.media_of(track).and_then(|(_, file)| file);
+    file.and_then(|file| file.metadata().ok()).map_or(1, |found| found.len().max(1))
 }
 
 /// The positions in each of `count` parts, in order: the largest item left goes to the lightest part.

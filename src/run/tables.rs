@@ -26,6 +26,8 @@ pub enum Status {
     FellBack,
     /// An input file was odd, and was read all the same.
     Repaired,
+    /// A file was not taken for a track, since its name is hidden.
+    PassedOver,
     /// The cache could not be written.
     Uncached,
 }
@@ -45,6 +47,7 @@ impl Display for Status {
             Self::TrainedOn => "trained on",
             Self::FellBack => "fell back",
             Self::Repaired => "repaired",
+            Self::PassedOver => "passed over",
             Self::Uncached => "not cached",
         })
     }

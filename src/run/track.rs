@@ -2,26 +2,27 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use sectio_algorithms::REFERENCE;
 use sectio_core::{Error, ErrorKind, Fingerprint, GridKind, Result, Segmentation};
-use sectio_datasets::{NamedEstimate, Track, estimates_to_jams};
-use sectio_evaluation::{Options, Reference, Scores, score};
+use sectio_datasets::{Length, NamedEstimate, Track, estimates_to_jams};
+use sectio_evaluation::Scores;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::folder::Folder;
-use super::inputs::{FileLog, Inputs, Target, TrackFiles};
+use super::inputs::{FileLog, Inputs, TrackFiles};
 use super::record::TrackRecord;
 use super::tables::{Problem, Status};
 use crate::csv_text::CsvText;
-use crate::files::path_component;
+use crate::files::estimations_file;
 use crate::outside::{self, Found};
-use crate::plan::{Cell, PlannedDataset};
-use crate::report::agreement::{self, Match, View};
+use crate::plan::{Cell, Evaluation, PlannedDataset};
+use crate::references::Target;
 use crate::report::references::SavedReference;
+use crate::report::{TrainedOn, agreement};
 use crate::workers::Worker;
 use crate::{Analysed, Cache, Pipeline, Plan, Stop};
 
@@ -44,6 +45,9 @@ pub(super) struct TrackResult {
     pub references: Vec<SavedReference>,
     pub problems: Vec<Problem>,
     pub record: TrackRecord,
+    /// The estimations of a track without scores. Where earlier scores exist, they wait until the run has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_back: Option<String>,
 }
 
 type Estimations<'a> = BTreeMap<&'a str, Result<Arc<Found>>>;
@@ -63,20 +67,26 @@ impl TrackRun<'_> {
         let (mut log, mut problems) = (FileLog::default(), Vec::new());
         let Self { plan: Plan { registry, evaluation, estimations, .. }, dataset, track, cache, .. } = *self;
         let files = TrackFiles { registry, evaluation, dataset, track, cache, may_lack_media: !estimations.is_empty() };
-        let (mut matches, mut references) = (Vec::new(), Vec::new());
+        let (mut matches, mut references, mut held_back) = (Vec::new(), Vec::new(), None);
         let (scores, rows) = match worker.run(|| files.open(&mut log)) {
             Ok(inputs) => {
-                let estimations = self.read_estimations(&mut log);
+                problems.extend(inputs.left_out.iter().map(|(status, cause)| self.problem("", *status, cause)));
+                let estimations = self.read_estimations(inputs.length, &mut log);
                 let findings = self.find_all(&inputs, &estimations, worker, &mut problems);
                 self.stop.check()?;
                 problems.extend(self.trained_on(&findings, &log.fingerprints()));
-                self.write_estimations(&findings)?;
-                matches = self.match_annotators(&inputs);
+                match self.estimations(&findings) {
+                    jams if inputs.targets.is_empty() && self.folder.guards_scores() => held_back = jams,
+                    Some(jams) => self.folder.write(estimations_file(&dataset.name, &track.name), jams)?,
+                    None => {}
+                }
+                matches =
+                    agreement::matches(&dataset.name, &track.name, &inputs.targets, &inputs.bars, evaluation.exact);
                 references = inputs.targets.iter().map(|target| self.saved(target)).collect();
                 self.score_all(&inputs, &findings)
             }
             Err(error) => {
-                problems.extend(self.plan.cells.iter().map(|cell| self.lost(cell, &error)));
+                problems.extend(self.cells().map(|cell| self.lost(cell, &error)));
                 (String::new(), 0)
             }
         };
@@ -87,15 +97,32 @@ impl TrackRun<'_> {
             inputs: log.hashes.into_iter().map(|(role, hash)| (role, hash.to_string())).collect(),
             seconds: started.elapsed().as_secs_f64(),
         };
-        Ok(TrackResult { scores, rows, agreement: agreement::csv_rows(&matches), references, problems, record })
+        Ok(TrackResult {
+            scores,
+            rows,
+            agreement: agreement::csv_rows(&matches),
+            references,
+            problems,
+            record,
+            held_back,
+        })
+    }
+
+    /// The cells that are for this kind of track. One without any media is skipped by all.
+    fn cells(&self) -> impl Iterator<Item = &Cell> {
+        let media = self.dataset.media_of(self.track);
+        self.plan.cells.iter().filter(move |cell| media.is_none_or(|(kind, _)| cell.media.contains(&kind)))
     }
 
     /// What the folders of estimations hold for this track, by id.
-    fn read_estimations(&self, log: &mut FileLog) -> Estimations<'_> {
+    fn read_estimations(&self, length: Length, log: &mut FileLog) -> Estimations<'_> {
         let mut read = |folder: &outside::Estimations| {
             let file = folder.file(&self.dataset.name, &self.track.name)?;
             let role = format!("estimations/{}", folder.id);
-            file.map(|file| log.read(&role, file, |file| folder.read(file)).map(Arc::new)).transpose()
+            let Some(file) = file else { return Ok(None) };
+            let found = log.read(&role, file, |file| folder.read(file))?;
+            found.check_length(length).map_err(|error| error.in_file(file))?;
+            Ok(Some(Arc::new(found)))
         };
         self.plan.estimations.iter().filter_map(|folder| Some((&*folder.id, read(folder).transpose()?))).collect()
     }
@@ -108,7 +135,7 @@ impl TrackRun<'_> {
         problems: &mut Vec<Problem>,
     ) -> Vec<Finding<'a>> {
         let mut findings = Vec::new();
-        for cell in self.plan.cells.iter().take_while(|_| !self.stop.is_requested()) {
+        for cell in self.cells().take_while(|_| !self.stop.is_requested()) {
             let is_given = cell.pipeline.boundaries.about.id == REFERENCE;
             let givens: Vec<Option<&Target>> =
                 if is_given { inputs.targets.iter().map(Some).collect() } else { vec![None] };
@@ -159,34 +186,32 @@ impl TrackRun<'_> {
     fn trained_on(&self, findings: &[Finding], media: &[Fingerprint]) -> Vec<Problem> {
         let note = |Finding { cell, .. }: &Finding| {
             let id = media.iter().find_map(|&file| cell.pipeline.method_trained_on(file))?;
-            Some(self.problem(
-                &cell.name,
-                Status::TrainedOn,
-                format!("`{id}` was trained on the track, so it scores too high"),
-            ))
+            Some(self.problem(&cell.name, Status::TrainedOn, TrainedOn::reason(id)))
         };
         let mut notes: Vec<Problem> = findings.iter().filter_map(note).collect();
         notes.dedup();
         notes
     }
 
-    fn write_estimations(&self, findings: &[Finding]) -> Result<()> {
-        let Some(duration) = findings.iter().map(|finding| finding.analysed.estimate.sections.end()).reduce(f64::max)
-        else {
-            return Ok(());
-        };
+    /// The findings as JAMS, if there are any. Each says how it was scored, so that `sectio eval` can do the same.
+    fn estimations(&self, findings: &[Finding]) -> Option<String> {
+        let duration = findings.iter().map(|finding| finding.analysed.estimate.sections.end()).reduce(f64::max)?;
         let name = |Finding { cell, given, .. }: &Finding| match given {
             Some(target) => format!("{} given {} ({})", cell.name, target.annotator, target.level),
             None => cell.name.clone(),
         };
         let names: Vec<String> = findings.iter().map(name).collect();
         let estimates = findings.iter().zip(&names).map(|(finding, name)| {
-            let sandbox = finding.cell.pipeline.describe(finding.analysed.grid);
+            let mut sandbox = finding.cell.pipeline.describe(finding.analysed.grid);
+            if self.plan.evaluation != Evaluation::default() {
+                sandbox["evaluation"] = json!(self.plan.evaluation);
+            }
+            if let Some(target) = finding.given {
+                sandbox["given"] = json!({ "annotator": target.annotator, "level": target.level });
+            }
             NamedEstimate { name, sandbox, estimate: &finding.analysed.estimate }
         });
-        let file =
-            Path::new("estimations").join(path_component(&self.dataset.name)).join(format!("{}.jams", self.track.name));
-        self.folder.write(file, estimates_to_jams(&self.track.name, duration, &estimates.collect::<Vec<_>>()))
+        Some(estimates_to_jams(&self.track.name, duration, &estimates.collect::<Vec<_>>()))
     }
 
     /// The track's rows in sorted order, and their number.
@@ -194,9 +219,7 @@ impl TrackRun<'_> {
         let mut rows: Vec<(Vec<&str>, Scores)> = Vec::new();
         for finding in findings {
             for target in finding.given.map_or(&inputs.targets[..], std::slice::from_ref) {
-                let reference = reference(inputs, target);
-                let scores =
-                    score(&reference, &finding.analysed.estimate, &Options::exact_if(self.plan.evaluation.exact));
+                let scores = target.score(&finding.analysed.estimate, &inputs.bars, self.plan.evaluation.exact);
                 rows.push((self.row_keys(target, finding), scores));
             }
         }
@@ -204,16 +227,6 @@ impl TrackRun<'_> {
         let mut table = CsvText::default();
         rows.iter().for_each(|(keys, scores)| table.row(keys.iter().copied(), scores.values()));
         (table.into_string(), rows.len())
-    }
-
-    fn match_annotators(&self, inputs: &Inputs) -> Vec<Match> {
-        let views = inputs.targets.iter().map(|target| View {
-            annotator: &target.annotator,
-            level: &target.level,
-            reference: reference(inputs, target),
-        });
-        let options = Options::exact_if(self.plan.evaluation.exact);
-        agreement::matches(&self.dataset.name, &self.track.name, &views.collect::<Vec<_>>(), &options)
     }
 
     fn saved(&self, target: &Target) -> SavedReference {
@@ -263,14 +276,4 @@ fn with_estimations(mut pipeline: Pipeline, estimations: &Estimations) -> Result
         pipeline.grouping.plugin = found.clone()?;
     }
     Ok(pipeline)
-}
-
-fn reference<'a>(inputs: &'a Inputs, target: &'a Target) -> Reference<'a> {
-    Reference {
-        sections: &target.sections,
-        hierarchy: target.hierarchy.as_ref(),
-        functions: target.functions.as_ref(),
-        bars: &inputs.bars,
-        span: inputs.span,
-    }
 }

@@ -11,8 +11,8 @@ use sectio_datasets::Track;
 
 use crate::files::write_atomic;
 use crate::plan::{Evaluation, PlannedDataset};
+use crate::progress::progress_bar;
 use crate::run::inputs::{FileLog, Inputs, TrackFiles};
-use crate::run::progress_bar;
 use crate::{Problem, RunOptions, Status, workers};
 
 /// A training that is ready to run.
@@ -83,7 +83,7 @@ impl Training {
         let output = options.out.clone().unwrap_or_else(|| self.output.clone());
         let summary = match &self.method {
             Method::Olda(method) => {
-                check_replaceable(&output, sectio_algorithms::olda::Model::is_in)?;
+                check_replaceable(&output, options, sectio_algorithms::olda::Model::is_in)?;
                 let examples =
                     self.examples(options, |inputs, _, _| olda::describe(&inputs.music, self.seed), report)?;
                 let (model, summary) = method.fit(&examples)?;
@@ -98,7 +98,7 @@ impl Training {
     fn examples<T: Send>(
         &self,
         options: &RunOptions,
-        describe: impl Fn(&Inputs, &str, Role) -> Result<T> + Sync,
+        describe: impl Fn(&Inputs, &PlannedDataset, Role) -> Result<T> + Sync,
         mut report: impl FnMut(Problem),
     ) -> Result<Vec<Example<'_, T>>> {
         let cache = options.open_cache()?;
@@ -118,25 +118,26 @@ impl Training {
                 cache: &cache,
                 may_lack_media: false,
             };
-            let mut log = FileLog::default();
+            let (mut log, mut left_out) = (FileLog::default(), Vec::new());
             let example = worker.run(|| {
                 let inputs = files.open(&mut log)?;
+                left_out.clone_from(&inputs.left_out);
                 if inputs.targets.is_empty() {
                     return Err(Error::not_applicable(
                         "there is no reference by the chosen annotators at the chosen levels",
                     ));
                 }
-                let description = describe(&inputs, &dataset.name, role)?;
+                let description = describe(&inputs, dataset, role)?;
                 let references = inputs.targets.into_iter().map(|target| target.sections).collect();
                 Ok(Example { dataset: &dataset.name, role, description, references, media: log.fingerprints() })
             });
             progress.inc(1);
-            Ok((example, log.repairs))
+            Ok((example, log.repairs, left_out))
         })?;
         progress.finish_and_clear();
 
         let mut examples = Vec::new();
-        for ((dataset, track, _), (example, repairs)) in tracks.into_iter().zip(results) {
+        for ((dataset, track, _), (example, repairs, left_out)) in tracks.into_iter().zip(results) {
             let mut note = |status, reason| {
                 report(Problem {
                     dataset: dataset.name.clone(),
@@ -147,6 +148,7 @@ impl Training {
                 });
             };
             repairs.into_iter().for_each(|repair| note(Status::Repaired, repair));
+            left_out.into_iter().for_each(|(status, cause)| note(status, cause.to_string()));
             match example {
                 Ok(example) => examples.push(example),
                 Err(error) if error.kind() == ErrorKind::NotApplicable => note(Status::Skipped, error.to_string()),
@@ -161,11 +163,11 @@ impl Training {
     }
 }
 
-/// Training replaces an earlier model, and nothing else.
-fn check_replaceable(output: &Path, is_model: impl Fn(&[u8]) -> bool) -> Result<()> {
+/// Training replaces an earlier model, and nothing else unless it is forced.
+fn check_replaceable(output: &Path, options: &RunOptions, is_model: impl Fn(&[u8]) -> bool) -> Result<()> {
     match std::fs::read(output) {
-        Ok(bytes) if bytes.is_empty() || is_model(&bytes) => Ok(()),
-        Ok(_) => Err(Error::usage("this file is not a model; move it away or choose another --out").in_file(output)),
+        Ok(bytes) if options.force || bytes.is_empty() || is_model(&bytes) => Ok(()),
+        Ok(_) => Err(Error::usage("this file is not a model; choose another --out, or add --force").in_file(output)),
         Err(cause) if cause.kind() == NotFound => Ok(()),
         Err(cause) => Err(Error::usage(format!("cannot be the model's file: {cause}")).in_file(output)),
     }

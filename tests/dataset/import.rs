@@ -14,7 +14,7 @@ fn slms_takes_the_json_markers_and_a_manifest_selects_its_subsets() {
     let output = lab.sectio("dataset import slms in set").exits(0).says("of several markers at one time");
     assert!(output.stdout.contains("2 tracks") && output.stdout.contains("1 left out for want of a MIDI file"));
     assert_eq!(first_outline(&lab, "a1"), "0 (start) 4 Verse 12 Chorus 20");
-    assert_eq!(lab.read("set/splits.csv"), "track,split,subset\na1,train,tubb\nb2,test,non-tubb\nc3,test,non-tubb\n");
+    assert_eq!(lab.read("set/splits.csv"), "track,split,subset\na1,train,tubb\nb2,test,non-tubb\n");
     assert!(lab.read("set/references/b2.jams").contains("Eldeeb and Malandro"));
 
     let manifest =

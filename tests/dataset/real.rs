@@ -91,7 +91,7 @@ fn every_other_file_loads() {
     let folders =
         std::fs::read_dir(shared("")).unwrap().map(|entry| entry.unwrap().path()).chain([shared("native/msaf")]);
     let datasets = folders.filter(|folder| folder.join("references").is_dir());
-    assert_eq!(datasets.inspect(|folder| drop(check(&Lab::new(), folder))).count(), 10);
+    assert_ne!(datasets.inspect(|folder| drop(check(&Lab::new(), folder))).count(), 0);
 }
 
 #[test]

@@ -63,9 +63,8 @@ fn sound_is_in_step_with_the_notes_and_the_stems_add_up() {
     assert_clicks(&drums, &[3.0]);
     assert!((0..mix.len()).all(|index| (mix[index] - drums[index] - rest[index]).abs() < 1e-4));
     assert!((mix.iter().fold(0.0, |peak, sample| sample.abs().max(peak)) - 0.9).abs() < 0.01);
-    for file in ["references/a.lab", "splits.csv"] {
-        assert_eq!(lab.read(&format!("set/{file}")), lab.read(&format!("in/{file}")));
-    }
+    assert_eq!(lab.read("set/references/a.lab"), lab.read("in/references/a.lab"));
+    assert_eq!(lab.read("set/splits.csv"), "track,split\na,test\n");
     assert_eq!(lab.files("set/midi"), [lab.path("set/midi/a.mid")]);
 }
 

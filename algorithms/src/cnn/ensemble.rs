@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use ndarray::{Array3, Array4};
 use rayon::prelude::*;
 use schemars::JsonSchema;
-use sectio_core::{Boundaries, Error, Fingerprint, Input, ModelFile, Piece, Result};
+use sectio_core::{Boundaries, Error, Fingerprint, GridKind, Input, ModelFile, Piece, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{CARD_VERSION, Card, View};
+use super::{CARD_VERSION, Card, View, downbeats};
 use crate::networks::{MobileNet, Network, sigmoid, with_threads};
 
 /// The values of a batch. Larger batches would leave the processor's cache.
@@ -55,19 +55,14 @@ impl Ensemble {
 
     pub fn boundaries(&self, shipped: &Shipped, input: &Input) -> Result<Boundaries> {
         let (members, grid) = (self.members(shipped)?, input.grid());
-        let times = &grid.edges()[1..grid.steps()];
-        let mut means = vec![0.0; times.len()];
-        for member in members {
-            // Cells that differ in their threshold, or share a model, run it once.
-            let logits = input
-                .piece()
-                .memo()
-                .get((&member.file, shipped.view, grid.kind()), || member.logits(input.piece(), times))?;
-            means.iter_mut().zip(&*logits).for_each(|(mean, &logit)| *mean += sigmoid(logit) / members.len() as f32);
+        let mut times = grid.edges()[1..grid.steps()].to_vec();
+        let mut means = probabilities(members, input.piece(), &times)?;
+        if matches!(shipped.view, View::Roll(_)) && grid.kind() == GridKind::Bar {
+            follow_the_notes(members, input.piece(), &mut times, &mut means)?;
         }
         let threshold = self.threshold.unwrap_or(members[0].card.threshold);
         let strong = shipped.view.peaks(grid, &means).into_iter().filter(|(_, strength)| *strength > threshold);
-        let (cuts, confidences) = strong.map(|(edge, _)| (grid.edges()[edge], means[edge - 1].min(1.0))).unzip();
+        let (cuts, confidences) = strong.map(|(edge, _)| (times[edge - 1], means[edge - 1].min(1.0))).unzip();
         Ok(Boundaries { cuts, confidences: Some(confidences), levels: Vec::new() })
     }
 
@@ -83,6 +78,37 @@ impl Ensemble {
         };
         self.loaded.get_or_init(load).as_deref().map_err(Error::clone)
     }
+}
+
+/// The mean probability that a section starts at each time.
+fn probabilities(members: &[Member], piece: &dyn Piece, times: &[f64]) -> Result<Vec<f32>> {
+    let mut means = vec![0.0; times.len()];
+    for member in members {
+        // Cells that differ in their threshold, or share a model, run it once.
+        let logits = piece.memo().get((&member.file, member.card.view, times), || member.logits(piece, times))?;
+        means.iter_mut().zip(&*logits).for_each(|(mean, &logit)| *mean += sigmoid(logit) / members.len() as f32);
+    }
+    Ok(means)
+}
+
+/// Moves bar lines, with their probabilities, in the stretches where the notes and the network both put them elsewhere.
+fn follow_the_notes(members: &[Member], piece: &dyn Piece, lines: &mut [f64], on_lines: &mut [f32]) -> Result<()> {
+    let proposed = downbeats::proposed_lines(&*piece.score()?, lines);
+    let moved: Vec<usize> = (0..lines.len()).filter(|&bar| proposed[bar] != lines[bar]).collect();
+    if moved.is_empty() {
+        return Ok(());
+    }
+    let moved_times: Vec<f64> = moved.iter().map(|&bar| proposed[bar]).collect();
+    let mut on_proposed = on_lines.to_vec();
+    for (&bar, probability) in moved.iter().zip(probabilities(members, piece, &moved_times)?) {
+        on_proposed[bar] = probability;
+    }
+    for (bar, is_preferred) in downbeats::prefers_proposed(on_lines, &on_proposed).enumerate() {
+        if is_preferred {
+            (lines[bar], on_lines[bar]) = (proposed[bar], on_proposed[bar]);
+        }
+    }
+    Ok(())
 }
 
 impl Member {

@@ -4,6 +4,7 @@
 //! Eldeeb and Malandro, "Barwise section boundary detection in symbolic music using convolutional neural networks",
 //! ISMIR 2025. There is silence beyond the ends of a piece, so that they get boundaries too.
 
+mod downbeats;
 mod ensemble;
 mod methods;
 mod peaks;

@@ -8,7 +8,7 @@ use super::Picture;
 
 /// Channels × pitches × steps: 32 bars of 4/4.
 pub(super) const PATCH: [usize; 3] = [3, 128, 512];
-const STEPS_PER_QUARTER: f64 = 4.0;
+pub(super) const STEPS_PER_QUARTER: f64 = 4.0;
 const NOTES: usize = 0;
 const OVERTONES: usize = 1;
 const DRUMS: usize = 2;
@@ -96,7 +96,7 @@ impl Picture for Roll {
     }
 }
 
-fn step_at(quarters: f64) -> i32 {
+pub(super) fn step_at(quarters: f64) -> i32 {
     (quarters * STEPS_PER_QUARTER).round() as i32
 }
 

@@ -3,6 +3,7 @@
 //! Each step of a regular grid is [described](Description) by its sound and by how its surroundings repeat. The network
 //! turns that into a [`Reading`]. A [`Prior`] on lengths picks the boundaries, and a [`Likeness`] groups the segments.
 
+mod candidates;
 mod decode;
 pub(crate) mod describe;
 mod likeness;
@@ -20,7 +21,7 @@ use sectio_core::{
 use serde::{Deserialize, Serialize};
 
 pub use self::decode::{Candidate, Prior, leniency};
-pub use self::describe::{COLUMNS, Description, Roughness, given_features};
+pub use self::describe::{COLUMNS, Description, Roughness};
 pub use self::likeness::{Likeness, Pairs, TRAITS};
 use self::model::Model;
 pub use self::model::{Card, Tuning};
@@ -97,7 +98,7 @@ pub(crate) struct FormBoundaries {
 impl Plugin for FormBoundaries {
     fn about() -> About {
         About::new(ID, "A trained network that reads repetition and contrast across the whole piece")
-            .with_own_features()
+            .with_own_features_of_media()
     }
 
     fn check(&self) -> Result<()> {
@@ -108,12 +109,11 @@ impl Plugin for FormBoundaries {
 impl BoundaryMethod for FormBoundaries {
     fn boundaries(&self, input: &Input) -> Result<Boundaries> {
         let (Tuning { prior, .. }, heard) = self.weights.hear(input)?;
-        let bars = if input.grid().kind() == GridKind::Bar {
-            input.grid().edges().to_vec()
-        } else {
-            input.piece().known_bars()
+        let mut candidates = match heard.as_ref().as_ref().map(Heard::reading) {
+            Some(reading) if input.grid().kind() == GridKind::Bar => reading.candidates_on(input.grid().edges()),
+            Some(reading) => reading.candidates(&input.piece().known_bars()),
+            None => Vec::new(),
         };
-        let mut candidates = heard.as_ref().as_ref().map_or(Vec::new(), |heard| heard.reading().candidates(&bars));
         let grain = self.grain + leniency(&candidates);
         let sections = match self.sections {
             Some(count) => prior.decode_exactly(&candidates, count - 1),
@@ -154,7 +154,7 @@ impl Default for FormGroups {
 
 impl Plugin for FormGroups {
     fn about() -> About {
-        About::new(ID, "Groups by a learned likeness, and names such as verse and chorus").with_own_features()
+        About::new(ID, "Groups by a learned likeness, and names such as verse and chorus").with_own_features_of_media()
     }
 
     fn check(&self) -> Result<()> {

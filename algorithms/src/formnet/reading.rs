@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use sectio_core::SectionName;
 
-use super::{Candidate, Description};
+use super::Description;
 use crate::networks::sigmoid;
 
 /// The network's outputs for each step: a boundary, a downbeat, and each of [`SectionName::ALL`].
@@ -14,10 +14,6 @@ pub const BOUNDARY: usize = 0;
 pub const DOWNBEAT: usize = 1;
 /// The first row of the names.
 pub const NAMES: usize = 2;
-/// Without bar lines, a candidate is the likeliest within so many steps.
-const PEAK_RADIUS: usize = 2;
-/// A section this near to an end of the piece, in seconds, would be a sliver.
-const LEAST_FROM_ENDS: f64 = 1.0;
 /// How much the other segments of its group have to say in a segment's name.
 const GROUP_SHARE: f32 = 0.5;
 
@@ -30,26 +26,6 @@ pub struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// The bar lines where there are any, and otherwise the likeliest steps. No line affects the odds of another.
-    pub fn candidates(&self, bars: &[f64]) -> Vec<Candidate> {
-        let (edges, logits) = (self.description.edges(), self.logits.row(BOUNDARY));
-        let at = |time: f64| {
-            let step = self.description.step_at(time);
-            Candidate { time, step, logit: logits[step] }
-        };
-        let is_peak = |&step: &usize| {
-            let around = logits.slice(s![step.saturating_sub(PEAK_RADIUS)..logits.len().min(step + PEAK_RADIUS + 1)]);
-            around.iter().all(|&other| other <= logits[step])
-        };
-        let times = if bars.is_empty() {
-            (0..logits.len()).filter(is_peak).map(|step| edges[step]).collect()
-        } else {
-            bars.to_vec()
-        };
-        let inside = LEAST_FROM_ENDS..=edges[logits.len()] - LEAST_FROM_ENDS;
-        times.into_iter().filter(|time| inside.contains(time)).map(at).collect()
-    }
-
     /// For each segment, its likeliest name and the chance of that name.
     pub fn names(&self, boundaries: &[f64], groups: &[usize]) -> Vec<(SectionName, f32)> {
         let chances = self.logits.slice(s![NAMES.., ..]).mapv(sigmoid);

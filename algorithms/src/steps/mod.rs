@@ -12,3 +12,4 @@ pub(crate) mod peaks;
 pub(crate) mod rows;
 pub(crate) mod similarity;
 pub(crate) mod spectral;
+pub(crate) mod stretches;

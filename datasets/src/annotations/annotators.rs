@@ -16,7 +16,11 @@ pub(super) fn gather(document: &Document, repairs: &mut Vec<Repair>) -> Result<V
     let annotations: Vec<&Annotation> = document.annotations.iter().filter(is_sections).collect();
 
     let mut levels_by_name: BTreeMap<String, Vec<AnnotatedLevel>> = BTreeMap::new();
+    let mut provenances = HashMap::new();
     for (annotation, name) in annotations.iter().zip(names(&annotations)) {
+        if annotation.is_by_sectio() {
+            provenances.entry(name.clone()).or_insert_with(|| annotation.sandbox.clone());
+        }
         let part = format!("{} of {name}", annotation.namespace);
         let levels = levels_of(document, annotation, &part, repairs)?;
         if levels.is_empty() {
@@ -28,7 +32,8 @@ pub(super) fn gather(document: &Document, repairs: &mut Vec<Repair>) -> Result<V
     if levels_by_name.is_empty() {
         return Err(Error::malformed("there are no sections in a JAMS namespace such as `segment_open`"));
     }
-    Ok(levels_by_name.into_iter().map(|(name, levels)| annotator(name, levels)).collect())
+    let annotator = |(name, levels)| Annotator { provenance: provenances.remove(&name), ..annotator(name, levels) };
+    Ok(levels_by_name.into_iter().map(annotator).collect())
 }
 
 fn levels_of<'a>(
@@ -71,7 +76,7 @@ fn annotator(name: String, mut levels: Vec<AnnotatedLevel>) -> Annotator {
     levels.sort_by_key(|level| {
         (level.name.parse::<u64>().ok(), level.name != UPPER, level.name == LOWER, level.name.clone())
     });
-    Annotator { name, levels, functions }
+    Annotator { name, levels, functions, provenance: None }
 }
 
 /// Whose each annotation is. Annotations that nothing ties together get names of their own.

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::beats::{self, Beat};
 use super::spans::Place;
+use super::write::DATA_SOURCE;
 
 pub(super) struct Document<'a> {
     text: &'a str,
@@ -62,6 +63,11 @@ impl Annotation<'_> {
     pub(super) fn annotator(&self) -> Option<String> {
         let annotator = &self.annotation_metadata["annotator"];
         [&annotator["name"], &annotator["id"], annotator].into_iter().map(scalar_text).find(|name| !name.is_empty())
+    }
+
+    /// Whether it is an estimate of sectio's. The demo set's references have the same source, but name no method.
+    pub(super) fn is_by_sectio(&self) -> bool {
+        self.annotation_metadata["data_source"] == DATA_SOURCE && self.sandbox.get("boundaries").is_some()
     }
 }
 

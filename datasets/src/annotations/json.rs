@@ -108,5 +108,6 @@ pub(super) fn parse(text: &str, repairs: &mut Vec<Repair>) -> Result<Annotator> 
     }
     let has_names = read(sections)?.iter().any(|each| each.name.is_some());
     let names = || join(sections, "sections", |each| each.name.map_or("", SectionName::as_str), &mut Vec::new());
-    Ok(Annotator { name: UNNAMED.to_owned(), levels: all, functions: has_names.then(names).transpose()? })
+    let functions = has_names.then(names).transpose()?;
+    Ok(Annotator { name: UNNAMED.to_owned(), levels: all, functions, provenance: Some(serde_json::Value::Null) })
 }

@@ -3,6 +3,7 @@
 mod annotators;
 mod beats;
 mod delimited;
+mod holdings;
 mod jams;
 mod json;
 mod shift;
@@ -17,6 +18,7 @@ use sectio_core::{
     Error, Estimate, Hierarchy, Repair, Repaired, Result, Rhythm, SectionName, Segmentation, unknown_name,
 };
 
+pub use self::holdings::Holdings;
 pub(crate) use self::jams::{json_error, legal_json};
 pub(crate) use self::shift::shifted;
 pub(crate) use self::spans::join_lines;
@@ -34,9 +36,6 @@ const FUNCTION: &str = "function";
 /// The metrics of hierarchies take time in proportion to the squares of these.
 const MAX_LEVELS: usize = 64;
 const MAX_HIERARCHY_BOUNDARIES: usize = 20_000;
-/// A reference that is further than both of these from the music's length describes another recording.
-const LENGTH_TOLERANCE_SECONDS: f64 = 10.0;
-const LENGTH_TOLERANCE_SHARE: f64 = 0.2;
 
 /// All that one file says about a piece.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +55,8 @@ pub struct Annotator {
     pub levels: Vec<AnnotatedLevel>,
     /// What the sections do, such as verse and chorus, where that is annotated apart.
     pub functions: Option<Segmentation>,
+    /// For an estimate that sectio wrote, its record of how it was made. Null if the format has no such record.
+    pub provenance: Option<serde_json::Value>,
 }
 
 /// One level of an annotator's sections.
@@ -118,7 +119,7 @@ impl Annotator {
         let names: Vec<_> =
             sections.segments().map(|segment| name_at(f64::midpoint(segment.start, segment.end))).collect();
         let names = (self.functions.is_some() || names.iter().any(Option::is_some)).then_some(names);
-        Estimate { hierarchy: self.hierarchy(), names, ..sections.into() }
+        Estimate { hierarchy: self.hierarchy(), names, is_of_whole_piece: self.provenance.is_some(), ..sections.into() }
     }
 
     /// The numbered levels, else the upper and the lower one; `None` unless there are two or more.
@@ -142,18 +143,6 @@ impl Annotator {
             count => refuse(format!("a hierarchy of {count} boundaries, but the limit is {MAX_HIERARCHY_BOUNDARIES}")),
         }
     }
-}
-
-/// Refuses an annotator's sections if they end far from the end of music that lasts `duration`.
-pub fn check_length(annotator: &str, sections: &Segmentation, duration: f64) -> Result<()> {
-    let end = sections.end();
-    if (end - duration).abs() > LENGTH_TOLERANCE_SECONDS.max(LENGTH_TOLERANCE_SHARE * duration) {
-        return Err(Error::malformed(format!(
-            "the reference by `{annotator}` lasts {end:.1} s but the music {duration:.1} s, so it probably describes \
-             another recording; if it is only shifted, give the offset in offsets.csv"
-        )));
-    }
-    Ok(())
 }
 
 /// Reads the sections in a JAMS file, a table of text (.lab, .csv, .txt) or sectio's JSON. The content tells which.
@@ -187,7 +176,7 @@ fn parse_annotations(text: &str, repairs: &mut Vec<Repair>) -> Result<Annotation
     let alone = |annotator| Annotations { annotators: vec![annotator], rhythm: None };
     if !is_json(text) {
         let levels = vec![AnnotatedLevel::new(OPEN, delimited::parse(text, repairs)?)];
-        return Ok(alone(Annotator { name: UNNAMED.to_owned(), levels, functions: None }));
+        return Ok(alone(Annotator { name: UNNAMED.to_owned(), levels, functions: None, provenance: None }));
     }
     let text = jams::legal_json(text);
     let Some(document) = jams::Document::parse(&text)? else {

@@ -139,6 +139,18 @@ impl Import {
         Ok(Self { kind, source, target, midi, jobs })
     }
 
+    /// If `is_forced`, it also replaces files that sectio did not write.
+    #[must_use]
+    pub fn forced(mut self, is_forced: bool) -> Self {
+        self.target.is_forced = is_forced;
+        self
+    }
+
+    /// Drops the tracks that could not be imported from `splits.csv`.
+    pub fn finish(&self) -> Result<()> {
+        self.target.trim_tables()
+    }
+
     /// The tracks, in name order.
     pub fn jobs(&self) -> &[Job] {
         &self.jobs

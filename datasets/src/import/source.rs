@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use sectio_core::{Error, Result};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::layout::{has_extension, is_visible};
+use crate::layout::has_extension;
+use crate::names::{is_hidden, is_litter, normalised};
 
 pub(super) struct Source {
     root: PathBuf,
-    /// In order, without hidden ones.
+    /// In order, without those in hidden folders.
     files: Vec<PathBuf>,
 }
 
@@ -22,7 +23,10 @@ impl Source {
         std::fs::read_dir(root).map_err(|cause| Error::io(root, cause).context("cannot open the folder"))?;
         let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
         let mut files = Vec::new();
-        for entry in walk.into_iter().filter_entry(|entry| is_visible(entry.file_name())) {
+        let is_passed_over = |entry: &DirEntry| {
+            is_litter(entry.file_name()) || (entry.file_type().is_dir() && is_hidden(entry.file_name()))
+        };
+        for entry in walk.into_iter().filter_entry(|entry| !is_passed_over(entry)) {
             match entry {
                 Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
                 // A broken link stays, so that the track that needs it fails alone.
@@ -61,7 +65,7 @@ impl Source {
     pub fn track_names<'a>(&self, files: impl Iterator<Item = &'a Path>) -> Vec<(String, PathBuf)> {
         let in_full = |file: &Path| {
             let relative = file.strip_prefix(&self.root).unwrap_or(file).with_extension("");
-            relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join(" - ")
+            relative.iter().map(normalised).collect::<Vec<_>>().join(" - ")
         };
         let namesakes = Index::new(files, |file| stem(file).to_lowercase()).0.into_values();
         let named = namesakes.flat_map(|files| {
@@ -93,12 +97,12 @@ impl Index {
 
 /// A file's name without its extension.
 pub(super) fn stem(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    normalised(file.file_stem().unwrap_or_default())
 }
 
 /// The name of the folder so many levels above a file.
 pub(super) fn folder(file: &Path, levels: usize) -> String {
     let absolute = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let name = absolute.ancestors().nth(levels).and_then(Path::file_name);
-    name.unwrap_or_default().to_string_lossy().into_owned()
+    normalised(name.unwrap_or_default())
 }

@@ -35,7 +35,7 @@ fn files_are_matched_by_name_and_an_ambiguous_track_fails_alone() {
 fn splits_survive_a_spreadsheet() {
     let files = ["midi/001.mid", "midi/002.mid", "midi/003.mid"];
     for text in [
-        "track,split\n001,train\n003,test\n009,val\n",
+        "track,split\n001,train\n003,test\n",
         "Splits;\r\nSplit;Track\r\ntrain;1\r\ntest;3\r\n",
         "001\ttrain\n003\ttest",
     ] {

@@ -11,6 +11,7 @@ fn estimate() -> Estimate {
         confidences: Some(vec![0.25, 1.0]),
         names: Some(vec![Some(SectionName::Intro), None, Some(SectionName::Outro)]),
         hierarchy: Hierarchy::new(levels).ok(),
+        is_of_whole_piece: true,
     }
 }
 

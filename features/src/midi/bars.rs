@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use midly::Timing;
-use sectio_core::{Error, Note, Result, Rhythm, TempoMap};
+use sectio_core::{Error, Note, Result, Rhythm, Score, TempoMap};
 
 const MAX_BARS: usize = 100_000;
 /// With fewer onsets, a file's bars are believed.
@@ -67,6 +67,28 @@ pub(super) fn objection(timing: Timing, meters: &[(u64, Meter)], notes: &[Note])
     } else {
         None
     }
+}
+
+/// Beats at the written tempo, moved onto the notes, for a file whose meter is wrong and whose tempo is right.
+pub(crate) fn beats_at_written_tempo(score: &Score) -> Option<Vec<f64>> {
+    /// Of the onsets with a grid of sixteenths, where 1 is exact.
+    const LEAST_AGREEMENT: f64 = 0.5;
+    /// Of the notes that start on the beat. At another tempo, each of the four sixteenths has a quarter of them.
+    const LEAST_SHARE: f64 = 1.0 / 3.0;
+
+    let onsets = onsets(&score.notes);
+    let (phase, agreement) = mean_phase(&onsets, 4.0);
+    // Long notes weigh more, since they tend to fall on beats.
+    let mut weights = [0.0; 4];
+    for note in &score.notes {
+        weights[(4.0 * note.start - phase).round().rem_euclid(4.0) as usize] += (note.end - note.start).min(4.0).sqrt();
+    }
+    let heaviest = (0..4).max_by(|&a, &b| weights[a].total_cmp(&weights[b]))?;
+    let has_beat = agreement > LEAST_AGREEMENT && weights[heaviest] > LEAST_SHARE * weights.iter().sum::<f64>();
+    let first = ((heaviest as f64 + phase) / 4.0).rem_euclid(1.0);
+    let beats =
+        (0..).map(|beat| score.tempo.seconds(first + f64::from(beat))).take_while(|&time| time < score.duration);
+    (onsets.len() >= FEWEST_ONSETS && has_beat).then(|| beats.collect())
 }
 
 /// In quarter notes, one for each chord.

@@ -14,6 +14,7 @@ use sectio_core::{Audio, Result, Rhythm, Score};
 pub(crate) use self::notes::onset_envelope;
 pub(crate) use self::onsets::Onsets;
 use crate::audio::STANDARD_RATE;
+use crate::midi::beats_at_written_tempo;
 use crate::pcp::Pcp;
 use crate::spectrum::HOP;
 
@@ -38,10 +39,13 @@ pub fn estimate_bars(audio: &dyn Audio, beats: &[f64]) -> Result<Vec<f64>> {
     Ok(bars::find(beats, Pcp::default().semitones().of(audio)?.view(), &Onsets::of(audio)?.mean))
 }
 
-/// The beats and bars of notes, from their times in seconds alone. Both are empty when there is no beat.
+/// The beats and bars of notes, without their meter. Both are empty when there is no beat.
+///
+/// The beats have the written tempo if the notes keep it, and are tracked otherwise.
 pub fn estimate_rhythm(score: &Score) -> Result<Rhythm> {
     let envelope = onset_envelope(score)?;
-    let Some(beats) = beats::track(&envelope, 0.0) else { return Ok(Rhythm::default()) };
+    let beats = beats_at_written_tempo(score).or_else(|| beats::track(&envelope, 0.0));
+    let Some(beats) = beats else { return Ok(Rhythm::default()) };
     let bars = bars::find(&beats, notes::semitones(score, envelope.len()).view(), &envelope);
     Ok(Rhythm { beats, bars })
 }

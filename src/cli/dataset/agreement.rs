@@ -6,15 +6,18 @@ use std::path::PathBuf;
 use clap::Args;
 use rayon::prelude::*;
 use sectio_core::{Error, Repaired, Result, unknown_name};
-use sectio_datasets::{Annotator, Dataset, Track};
+use sectio_datasets::{Dataset, Track};
+use sectio_evaluation::COLUMNS;
 use sectio_evaluation::stats::Rows;
-use sectio_evaluation::{COLUMNS, Options, Reference};
 use serde_json::{Map, Value, json};
 
 use crate::cli::options::check_extension;
 use crate::cli::{Exit, print, print_json};
 use crate::figures;
-use crate::report::agreement::{self, Match, View};
+use crate::progress::say;
+use crate::references::{References, Target};
+use crate::report::DEFAULT_METRICS;
+use crate::report::agreement::{self, Match};
 use crate::report::sheet::{SCORE, Sheet, WHOLE};
 
 const EXAMPLES: &str = "Examples:
@@ -32,7 +35,7 @@ pub(in crate::cli) struct Agreement {
     #[arg(long, value_name = "NAME")]
     level: Option<String>,
     /// The metric of the matrix
-    #[arg(long, value_name = "COLUMN", default_value = "hr3_f")]
+    #[arg(long, value_name = "COLUMN", default_value = DEFAULT_METRICS[0])]
     metric: String,
     /// Draw the matrix
     #[arg(long, value_name = "OUT.svg|.png")]
@@ -77,10 +80,10 @@ impl Agreement {
         let dataset = Dataset::of_annotations(&self.folder)?;
         let readings: Vec<Result<Reading>> = dataset.tracks().par_iter().map(|track| self.read(track)).collect();
         let errors = readings.iter().filter_map(|reading| reading.as_ref().err());
-        let has_failed = errors.inspect(|error| eprintln!("error: {error}")).count() > 0;
+        let has_failed = errors.inspect(|error| say!("error: {error}")).count() > 0;
         let readings: Vec<Reading> = readings.into_iter().flatten().collect();
         if let repairs @ 1.. = readings.iter().map(|reading| reading.repairs).sum::<usize>() {
-            eprintln!("note: {repairs} oddities were repaired on reading; `sectio dataset check` lists them");
+            say!("note: {repairs} oddities were repaired on reading; `sectio dataset check` lists them");
         }
         let levels: BTreeSet<&str> = readings.iter().flat_map(|reading| &reading.levels).map(String::as_str).collect();
         if let Some(level) = self.level.as_deref().filter(|level| !levels.contains(level)) {
@@ -94,22 +97,18 @@ impl Agreement {
     }
 
     fn read(&self, track: &Track) -> Result<Reading> {
-        let Some(Repaired { value: annotations, repairs }) = track.annotations()? else {
+        let Some(Repaired { value: references, repairs }) = References::read(track)? else {
             return Ok(Reading::default());
         };
-        let bars = annotations.rhythm.unwrap_or_default().bars;
-        let hierarchies: Vec<_> = annotations.annotators.iter().map(Annotator::hierarchy).collect();
-        let views = annotations.annotators.iter().zip(&hierarchies).filter_map(|(annotator, hierarchy)| {
-            let level =
-                annotator.levels.iter().find(|level| self.level.as_ref().is_none_or(|name| *name == level.name))?;
-            let reference =
-                Reference { hierarchy: hierarchy.as_ref(), bars: &bars, ..Reference::from(&level.segments) };
-            Some(View { annotator: &annotator.name, level: &level.name, reference })
+        let (annotations, bars) = (&references.annotations, references.bars(0.0)?);
+        let targets = annotations.annotators.iter().filter_map(|annotator| {
+            annotator.level(self.level.as_deref()).ok().map(|level| Target::new(annotator, level))
         });
+        let targets: Vec<Target> = targets.collect();
         let dataset = self.folder.file_name().unwrap_or_default().to_string_lossy();
         let levels = annotations.annotators.iter().flat_map(|annotator| &annotator.levels);
         Ok(Reading {
-            matches: agreement::matches(&dataset, &track.name, &views.collect::<Vec<_>>(), &Options::default()),
+            matches: agreement::matches(&dataset, &track.name, &targets, &bars, false),
             levels: levels.map(|level| level.name.clone()).collect(),
             repairs: repairs.len(),
         })
@@ -129,7 +128,7 @@ impl Agreement {
         let means = Sheet::of(&means)
             .text("metric", |(metric, _)| (*metric).to_owned())
             .number("tracks", WHOLE, |(_, mean)| Some(mean.tracks as f64))
-            .mean("mean", |(_, mean)| Some(*mean))
+            .mean("mean", |(_, mean)| mean.tracks, |(_, mean)| Some(*mean))
             .number("both ways", SCORE, |(metric, _)| Some(agreement.mean(&rows, metric)?.value))
             .named("", "Means over tracks with 95% intervals, with the earlier name of each pair as the reference");
         let (tracks, pairs, levels) =

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sectio_core::{Repaired, Result};
-use sectio_datasets::{Annotations, Dataset, MsafFile, Part, Track, check_length, read_features};
+use sectio_datasets::{Annotations, Dataset, Length, MsafFile, Part, Track, read_features};
 use sectio_features::{Recording, midi};
 use serde::Serialize;
 
@@ -145,7 +145,8 @@ impl Findings {
         self.annotators.extend(annotators.iter().map(|annotator| annotator.name.clone()));
         self.levels.extend(levels().map(|(_, level)| level.name.clone()));
         for (file, duration) in lengths {
-            let agreement = levels().try_for_each(|(by, level)| check_length(&by.name, &level.segments, duration));
+            let length = Length::OfMusic(duration);
+            let agreement = levels().try_for_each(|(by, level)| length.check_reference(&by.name, level.segments.end()));
             self.lengths_that_disagree.extend(agreement.err().map(|error| error.in_file(file).to_string()));
         }
     }

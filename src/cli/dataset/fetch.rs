@@ -10,8 +10,10 @@ use sectio_core::Result;
 use sectio_datasets::fetch::{PUBLISHED, Published};
 
 use super::import::import;
-use crate::cli::options::Jobs;
+use crate::cli::options::{Force, Jobs};
 use crate::cli::{Exit, print};
+use crate::progress::log_if_hidden;
+use crate::progress::say;
 
 /// Download a dataset from its publisher, and import it
 #[derive(Args)]
@@ -27,6 +29,8 @@ pub(in crate::cli) struct Fetch {
     mirror: Option<String>,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Fetch {
@@ -35,16 +39,18 @@ impl Fetch {
         let target = self.target.unwrap_or_else(|| self.name.into());
         print(published.credit.to_string())?;
         let downloaded = published.download(&target, self.mirror.as_deref(), &with_progress)?;
-        import(published.kind()?, downloaded.path(), &target, &self.jobs)
+        import(published.kind()?, downloaded.path(), &target, &self.jobs, &self.force)
     }
 }
 
 fn with_progress(url: &str, size: Option<u64>, body: Box<dyn Read>) -> Box<dyn Read> {
-    eprintln!("downloading {url}");
+    say!("downloading {url}");
     let (bar, template) = match size {
         Some(size) => (ProgressBar::new(size), "{wide_bar} {bytes} of {total_bytes}, {eta} left"),
         None => (ProgressBar::no_length(), "{bytes} at {bytes_per_sec}"),
     };
     let style = ProgressStyle::with_template(template).expect("the template is valid");
-    Box::new(bar.with_style(style).with_finish(ProgressFinish::AndClear).wrap_read(body))
+    let bar = bar.with_style(style).with_prefix("bytes").with_finish(ProgressFinish::AndClear);
+    log_if_hidden(&bar);
+    Box::new(bar.wrap_read(body))
 }

@@ -6,8 +6,9 @@ use clap::Args;
 use sectio_core::{Registry, Result};
 
 use crate::cli::{Exit, print, print_json};
-use crate::plan::controls;
+use crate::progress::say;
 use crate::report::difficulty;
+use crate::run;
 
 const EXAMPLES: &str = "Examples:
   sectio dataset hardest out/quickstart
@@ -19,9 +20,9 @@ const EXAMPLES: &str = "Examples:
 pub(in crate::cli) struct Hardest {
     /// A folder of results, or a table of scores
     results: PathBuf,
-    /// The score to rank by
-    #[arg(long, value_name = "COLUMN", default_value = "hr3_f", alias = "response")]
-    metric: String,
+    /// The score to rank by [default: the first of the run's `[report] metrics`, or hr3_f_trim]
+    #[arg(long, value_name = "COLUMN", alias = "response")]
+    metric: Option<String>,
     /// Keep this many of the hardest [default: all, unless --easiest is given]
     #[arg(long, value_name = "N")]
     hardest: Option<usize>,
@@ -36,16 +37,16 @@ pub(in crate::cli) struct Hardest {
 impl Hardest {
     pub fn execute(self, registry: &Registry) -> Result<Exit> {
         let table = if self.results.is_dir() { self.results.join("scores.csv") } else { self.results };
-        let mut tracks = difficulty::of_table(&table, &self.metric, &controls(registry))?;
+        let (metric, mut tracks) = difficulty::of_table(&table, self.metric, &run::experiment_of(&table, registry)?)?;
         let most = tracks.iter().map(|track| track.scores).max().unwrap_or(0);
         let fewer = tracks.iter().filter(|track| track.scores < most).count();
         if fewer > 0 {
-            eprintln!("note: {fewer} tracks have fewer than {most} scores, for lack of a method or an annotator");
+            say!("note: {fewer} tracks have fewer than {most} scores, for lack of a method or an annotator");
         }
         if self.hardest.or(self.easiest).is_some() {
             tracks = difficulty::extremes(&tracks, self.hardest.unwrap_or(0), self.easiest.unwrap_or(0));
         }
-        let csv = || difficulty::sheet(&tracks, &self.metric, String::new(), String::new()).to_csv();
+        let csv = || difficulty::sheet(&tracks, &metric, String::new(), String::new()).to_csv();
         if self.json { print_json(&tracks) } else { print(csv()) }.map(|()| Exit::Done)
     }
 }

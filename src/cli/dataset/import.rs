@@ -8,8 +8,9 @@ use sectio_core::Result;
 use sectio_datasets::import::{Import, Imported, Job, KINDS, Kind};
 
 use super::{MIDI_READER, each_track};
-use crate::cli::options::Jobs;
+use crate::cli::options::{Force, Jobs};
 use crate::cli::{Exit, print};
+use crate::progress::say;
 
 /// Bring a dataset from its publisher's format into sectio's layout
 #[derive(Args)]
@@ -24,38 +25,41 @@ pub(in crate::cli) struct ImportCommand {
     target: PathBuf,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl ImportCommand {
     pub fn execute(self) -> Result<Exit> {
         let kind = Kind::named(&self.kind)?;
-        let exit = import(kind, &self.source, &self.target, &self.jobs)?;
+        let exit = import(kind, &self.source, &self.target, &self.jobs, &self.force)?;
         print(kind.credit.map(ToString::to_string).unwrap_or_default()).map(|()| exit)
     }
 }
 
 /// Imports every track that can be, and says what became of them.
-pub(super) fn import(kind: &'static Kind, source: &Path, target: &Path, jobs: &Jobs) -> Result<Exit> {
-    let import = Import::new(kind, source, target, MIDI_READER)?;
+pub(super) fn import(kind: &'static Kind, source: &Path, target: &Path, jobs: &Jobs, force: &Force) -> Result<Exit> {
+    let import = Import::new(kind, source, target, MIDI_READER)?.forced(force.force);
     import.write_splits()?;
     let outcomes = each_track(import.jobs(), jobs, |job| import.run(job))?;
+    import.finish()?;
 
     let (mut written, mut without_media, mut repaired, mut no_midi, mut left_out, mut failed) = (0, 0, 0, 0, 0, 0);
     for (track, outcome) in import.jobs().iter().map(Job::track).zip(outcomes) {
         match outcome {
             Ok(Imported::Written { has_media, repairs }) => {
-                repairs.iter().for_each(|repair| eprintln!("repaired: {repair}"));
+                repairs.iter().for_each(|repair| say!("repaired: {repair}"));
                 written += 1;
                 without_media += usize::from(!has_media);
                 repaired += usize::from(!repairs.is_empty());
             }
             Ok(Imported::NoMidi) => no_midi += 1,
             Ok(Imported::LeftOut(reason)) => {
-                eprintln!("left out: {track}: {reason}");
+                say!("left out: {track}: {reason}");
                 left_out += 1;
             }
             Err(error) => {
-                eprintln!("error: {track}: {error}");
+                say!("error: {track}: {error}");
                 failed += 1;
             }
         }

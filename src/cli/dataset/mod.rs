@@ -14,7 +14,7 @@ use sectio_features::midi;
 
 use super::options::Jobs;
 use super::{Exit, print};
-use crate::run::progress_bar;
+use crate::progress::progress_bar;
 use crate::workers;
 
 const MIDI_READER: MidiReader = MidiReader { score: midi::parse, markers: midi::markers, messages: midi::messages };

@@ -9,8 +9,9 @@ use sectio_datasets::render::{Rendered, Renderer};
 use sectio_datasets::{Dataset, Part};
 
 use super::{MIDI_READER, each_track, print_counts};
-use crate::cli::options::Jobs;
+use crate::cli::options::{Force, Jobs};
 use crate::cli::{Exit, list_repairs};
+use crate::progress::say;
 
 /// Make a dataset with audio from one with MIDI
 #[derive(Args)]
@@ -37,6 +38,8 @@ pub(in crate::cli) struct Render {
     limit: Option<NonZeroUsize>,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Render {
@@ -49,7 +52,8 @@ impl Render {
         if tracks.iter().all(|track| track.midi() == Ok(None)) {
             return Err(Error::usage("no chosen track has a file in midi/").in_file(&self.source));
         }
-        let renderer = Renderer::new(&self.source, &self.target, &self.soundfont, self.stems, MIDI_READER)?;
+        let renderer = Renderer::new(&self.source, &self.target, &self.soundfont, self.stems, MIDI_READER)?
+            .forced(self.force.force);
         renderer.copy_tables()?;
 
         let (mut played, mut reused, mut no_midi, mut failed) = (0, 0, 0, 0);
@@ -62,11 +66,12 @@ impl Render {
                 Ok(Rendered::Reused) => reused += 1,
                 Ok(Rendered::NoMidi) => no_midi += 1,
                 Err(error) => {
-                    eprintln!("error: {}: {error}", track.name);
+                    say!("error: {}: {error}", track.name);
                     failed += 1;
                 }
             }
         }
+        renderer.finish()?;
         let remarks =
             [(reused, "of them rendered before"), (no_midi, "left out for want of a MIDI file"), (failed, "failed")];
         print_counts(&format!("{} tracks in {}", played + reused, self.target.display()), &remarks)?;

@@ -7,7 +7,9 @@ use sectio_core::{Error, Registry, Result};
 
 use super::PYTHON_FILE;
 use crate::cli::Exit;
+use crate::cli::options::Force;
 use crate::files::write_atomic;
+use crate::progress::say;
 
 /// The id in the examples, which are the skeletons.
 const EXAMPLE_ID: &str = "\"jump\"";
@@ -28,6 +30,8 @@ pub(in crate::cli) struct New {
     /// For Rust: sectio's source, as a folder or a git URL [default: the folder that this was built from]
     #[arg(long, value_name = "SOURCE")]
     sectio: Option<String>,
+    #[command(flatten)]
+    force: Force,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,7 +52,7 @@ impl New {
         };
         files.push(("compare.toml", renamed(MANIFEST)));
         files.iter().try_for_each(|(name, text)| write_atomic(self.folder.join(name), text))?;
-        eprintln!("next, in {}:\n  sectio plugin check .\n  {start} run compare.toml", self.folder.display());
+        say!("next, in {}:\n  sectio plugin check .\n  {start} run compare.toml", self.folder.display());
         Ok(Exit::Done)
     }
 
@@ -59,8 +63,9 @@ impl New {
         let refusal = match () {
             () if !is_plain => "a name is a letter, then letters, digits, `_` and `-`",
             () if registry.boundaries.get(id).is_ok() => "a built-in method has this name; choose another",
+            () if self.force.force => return Ok(id),
             () if self.folder.read_dir().map_or(self.folder.exists(), |mut entries| entries.next().is_some()) => {
-                "this exists already; name a new folder"
+                "this exists already; name a new folder, or add --force"
             }
             () => return Ok(id),
         };

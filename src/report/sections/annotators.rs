@@ -1,11 +1,13 @@
 //! How much the scores depend on whose reference is taken.
 
-use sectio_evaluation::stats::{Column, Mean, Rows};
+use sectio_evaluation::stats::{Best, Column, Design, Mean, Rows};
 
 use super::{MOST_METHODS, rankings};
 use crate::report::agreement::{Agreement, busiest};
 use crate::report::document::{Block, capped};
 use crate::report::finding::RankingUnder;
+use crate::report::rank_change::Ranked;
+use crate::report::scores::best_of;
 use crate::report::sheet::{SCORE, Sheet};
 use crate::report::standings::{Cell, Standings};
 
@@ -32,11 +34,12 @@ pub fn blocks(standings: &Standings, agreement: &Agreement) -> Vec<Block> {
         }
 
         let (groups, all) = busiest(&standings.rows_of(&cells), annotator);
+        let (marks, tracks) = (standings.marks(&cells, metric), |cell: &&Cell| cell.tracks.len());
         let mut sheet = Sheet::of(&cells)
             .text("cell", |cell| cell.name.to_owned())
-            .mean("mean", |cell| cell.mean(metric))
+            .mean("mean", tracks, |cell| cell.mean(metric))
             .headed("mean annotator")
-            .mean("best", |cell| against_best(standings, cell, column))
+            .mean("best", tracks, |cell| against_best(standings, cell, column))
             .headed("best annotator");
         for name in groups.iter().map(|rows| rows.level(annotator)) {
             let mean = |cell: &&Cell| cell.rows.filter(|row| annotator.level(row) == name).mean(column);
@@ -48,15 +51,22 @@ pub fn blocks(standings: &Standings, agreement: &Agreement) -> Vec<Block> {
             capped(groups.len(), all, "annotators")
         );
         let name = standings.file_name(metric);
+        let sheet = sheet.notes(|cell| marks.note(cell.name));
         blocks.push(Block::Table(sheet.named(format!("{name}-against-annotators"), caption)));
-        let rankings = RankingUnder::each(&groups, annotator, column, standings.scores.key("cell"), &[]);
-        blocks.extend(rankings::by_level(&rankings, metric, "cells", "annotator", &name));
+
+        let (cell, rows) = (standings.scores.shown("cell"), standings.rows_of(&cells));
+        let rankings = RankingUnder::each(&groups, annotator, column, cell, &[]);
+        let ranked = Ranked { rows: &rows, response: column, factor: cell, by: annotator, design: Design::Repeated };
+        let change = ranked.change(&rankings, ranked.interaction_p());
+        let table = rankings::ByLevel { rankings: &rankings, change: &change, marks: &marks };
+        blocks.extend(table.blocks(metric, "cells", "annotator", &name));
     }
     blocks
 }
 
 fn against_best(standings: &Standings, cell: &Cell, column: &Column) -> Option<Mean> {
     let annotator = standings.scores.key("annotator");
-    let best = |track: &Rows| track.split(&[annotator]).iter().filter_map(|rows| rows.mean(column)).reduce(f64::max);
+    let better = if best_of(column.name()) == Best::Highest { f64::max } else { f64::min };
+    let best = |track: &Rows| track.split(&[annotator]).iter().filter_map(|rows| rows.mean(column)).reduce(better);
     Mean::of(&cell.tracks.iter().filter_map(best).collect::<Vec<_>>())
 }

@@ -8,16 +8,16 @@ use super::interaction::Axis;
 use crate::figures::{HeatMap, Sweep};
 use crate::report::agreement::Agreement;
 use crate::report::document::Block;
-use crate::report::standings::{Standings, TASKS};
+use crate::report::standings::Standings;
 
 const MOST_CURVES: usize = 8;
 const MOST_VALUES: usize = 100;
 
 /// The grouping score of each pair of methods, if there are several.
 pub fn heat_map(standings: &Standings) -> Result<Option<Block>> {
-    let (scores, metric) = (standings.scores, TASKS[1].0);
-    let Ok(column) = scores.table.column(metric) else { return Ok(None) };
-    let rows = standings.rows_of(&Vec::from_iter(&standings.cells)).with_value(column);
+    let Some((column, _)) = standings.tasks().find(|(_, axis)| *axis == "grouping") else { return Ok(None) };
+    let (scores, metric) = (standings.scores, column.name());
+    let rows = standings.rows_of(&standings.complete(metric));
     let factors = [scores.condition("boundaries", &[])?, scores.condition("grouping", &[])?];
     let [down, across] = factors.each_ref().map(|factor| Axis::new(factor, &rows, column, MOST_METHODS));
     if down.codes.len() * across.codes.len() < 2 {
@@ -25,7 +25,9 @@ pub fn heat_map(standings: &Standings) -> Result<Option<Block>> {
     }
     let means = means(&rows, column, factors.each_ref(), &down, &across)?;
     let values = means.iter().map(|row| row.iter().map(|mean| mean.map(|mean| mean.value)).collect()).collect();
-    let figure = HeatMap { title: metric.to_owned(), rows: down.names(), columns: across.names(), values };
+    let marks = factors.each_ref().map(|factor| scores.trained_on.marks(&rows, factor, Some(metric)));
+    let figure =
+        HeatMap { title: metric.to_owned(), rows: down.names(&marks[0]), columns: across.names(&marks[1]), values };
     let caption = format!(
         "Mean {metric} of each grouping on each method's boundaries, over all else that varies.{}{}",
         down.cap, across.cap
@@ -40,12 +42,12 @@ pub fn sweeps(standings: &Standings, agreement: &Agreement) -> Result<Vec<Block>
         let name = parameter.name();
         let axis = name.split('.').next().unwrap_or_default();
         let number = |level: &str| level.parse().ok().filter(|value: &f64| value.is_finite());
-        let cells: Vec<_> =
-            standings.cells.iter().filter(|cell| number(cell.rows.level(parameter)).is_some()).collect();
         // The boundary scores, unless the parameter cannot have changed them.
         let Some((column, _)) = standings.tasks().find(|(_, task)| axis != "grouping" || *task == axis) else {
             continue;
         };
+        let mut cells = standings.complete(column.name());
+        cells.retain(|cell| number(cell.rows.level(parameter)).is_some());
         let (rows, methods) = (standings.rows_of(&cells), scores.condition(axis, &[name.to_owned()])?);
         let curves = Axis::new(&methods, &rows, column, MOST_CURVES);
         let values = Axis::new(parameter, &rows, column, MOST_VALUES);
@@ -56,8 +58,16 @@ pub fn sweeps(standings: &Standings, agreement: &Agreement) -> Result<Vec<Block>
         let (metric, (guide, ceiling)) = (column.name(), agreement.ceiling(standings.dataset, column.name()));
         let figure = Sweep {
             response: format!("{metric} (mean and 95% interval)"),
-            parameter: (name.to_owned(), values.names().1.iter().filter_map(|level| number(level)).collect()),
-            curves: curves.names().1.into_iter().zip(means).collect(),
+            parameter: (
+                name.to_owned(),
+                values.codes.iter().filter_map(|&code| number(&parameter.levels()[code])).collect(),
+            ),
+            curves: curves
+                .names(&scores.trained_on.marks(&rows, &methods, Some(metric)))
+                .1
+                .into_iter()
+                .zip(means)
+                .collect(),
             guide,
         };
         let caption = format!("{metric} along {name}, over all else that varies.{ceiling}{}{}", curves.cap, values.cap);

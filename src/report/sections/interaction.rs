@@ -6,6 +6,7 @@ use crate::figures::{Guide, Interaction, Panel};
 use crate::report::comparison::Comparison;
 use crate::report::document::{Block, capped};
 use crate::report::scores::best_of;
+use crate::report::trained::Marks;
 
 const MOST_SERIES: usize = 12;
 /// Series × levels of the horizontal axis.
@@ -53,8 +54,8 @@ pub fn figure(comparison: &Comparison, anova: &Anova, (guide, ceiling): (Option<
     let figure = Interaction {
         response: format!("{} (mean and 95% interval)", response.name()),
         panels: panels.iter().take(most_panels).map(panel).collect(),
-        across: across.names(),
-        series: series.as_ref().map(Axis::names),
+        across: across.names(&comparison.marks_in_figure(across.factor)),
+        series: series.as_ref().map(|axis| axis.names(&comparison.marks_in_figure(axis.factor))),
         guide,
     };
     Block::figure(comparison.analysis.file_name(), caption, figure)
@@ -101,7 +102,10 @@ impl<'a> Axis<'a> {
         self.codes.iter().position(|&code| code == self.factor.code(cell.indices()[0]))
     }
 
-    pub fn names(&self) -> (String, Vec<String>) {
-        (self.factor.name().to_owned(), self.codes.iter().map(|&code| self.factor.levels()[code].clone()).collect())
+    pub fn names(&self, marks: &Marks) -> (String, Vec<String>) {
+        (
+            self.factor.name().to_owned(),
+            self.codes.iter().map(|&code| marks.label(&self.factor.levels()[code])).collect(),
+        )
     }
 }

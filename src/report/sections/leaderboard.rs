@@ -6,9 +6,10 @@ use crate::report::agreement::Agreement;
 use crate::report::document::{Block, capped};
 use crate::report::sheet::{Sheet, WHOLE};
 use crate::report::standings::{Cell, Standings};
+use crate::report::trained::training_note;
 
-/// The `most` best cells and each method's best, and the references' agreement beneath them.
-pub fn table(standings: &Standings, agreement: &Agreement, most: usize, metrics: &[&str]) -> Block {
+/// The `most` best cells and each method's best, then the incomplete ones, and then the references' agreement.
+pub fn table(standings: &Standings, agreement: &Agreement, most: usize) -> Block {
     let (dataset, leaders) = (standings.dataset, standings.leaders(most));
     let matches = agreement.of(dataset);
     let agreeing = matches.by_track().map_or(0, |tracks| tracks.len());
@@ -19,24 +20,55 @@ pub fn table(standings: &Standings, agreement: &Agreement, most: usize, metrics:
         Some(cell) => cell.name.to_owned(),
         None => "references against each other".to_owned(),
     };
-    let mut sheet = Sheet::of(&lines)
-        .text("cell", name)
-        .number("tracks", WHOLE, |line| Some(line.map_or(agreeing, |cell| cell.tracks.len()) as f64));
-    for metric in metrics.iter().filter(|metric| leaders.iter().any(|cell| cell.mean(metric).is_some())) {
+    let tracks = |line: &Option<&Cell>| line.map_or(agreeing, |cell| cell.tracks.len());
+    let mut sheet = Sheet::of(&lines).text("cell", name).number("tracks", WHOLE, |line| Some(tracks(line) as f64));
+    for metric in standings.metrics.iter().map(|column| column.name()) {
         let ceiling = agreement.mean(&matches, metric);
-        sheet = sheet.mean(metric, |line| line.map_or(ceiling, |cell| cell.mean(metric)));
+        sheet = sheet.mean(metric, tracks, |line| line.map_or(ceiling, |cell| cell.mean(metric)));
     }
-    let cap = capped(leaders.len(), standings.cells.len(), "cells");
-    let caption = format!("{dataset}: means over tracks with 95% intervals, the best first.{cap}");
+    let sheet = sheet.notes(|line| notes(standings, (*line)?));
+
+    let mut caption = format!("{dataset}: means over tracks with 95% intervals");
+    caption.extend(standings.ranking_metric().map(|metric| format!(", the best by {metric} first")));
+    caption += ".";
+    if standings.ranking_metric().is_some_and(|metric| leaders.iter().any(|cell| !cell.is_complete(metric))) {
+        caption +=
+            &format!(" Cells that lack any of the {} tracks stand beneath, and are not ranked.", standings.scorable);
+    }
+    caption += &capped(leaders.len(), standings.cells.len(), "cells");
     Block::Table(sheet.named(standings.file_name("leaderboard"), caption))
+}
+
+/// Why a cell's means cannot be taken at face value.
+fn notes(standings: &Standings, cell: &Cell) -> Option<String> {
+    let unranked = standings.ranking_metric().filter(|metric| !cell.is_complete(metric));
+    let unranked = unranked.map(|metric| cell.mean(metric).map_or(format!("no {metric}"), |_| "incomplete".to_owned()));
+    let trained = training_note(standings.scores.trained_on.tracks(&cell.rows, None));
+    unranked.into_iter().chain(trained).reduce(|first, second| format!("{first}; {second}"))
+}
+
+/// What must be said beside a leaderboard with scores on training data.
+pub fn training_warning(standings: &Standings) -> Option<Block> {
+    let counts = standings.cells.iter().map(|cell| (standings.scores.trained_on.tracks(&cell.rows, None), cell));
+    let mut affected: Vec<_> = counts.filter(|(count, _)| *count > 0).collect();
+    affected.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
+    let ((count, cell), others) = affected.split_first()?;
+    let others = if others.is_empty() { String::new() } else { format!(" So do {} more cells.", others.len()) };
+    Some(Block::Text(format!(
+        "Warning: {count} of the {} tracks are in the training data of {}, which therefore scores too high.{others}",
+        cell.tracks.len(),
+        cell.name,
+    )))
 }
 
 pub fn distributions(standings: &Standings, agreement: &Agreement) -> Vec<Block> {
     let mut blocks = Vec::new();
     for (column, axis) in standings.tasks() {
         let (metric, cells) = (column.name(), standings.best_of_each(column.name(), axis));
-        let scores =
-            |cell: &&Cell| (cell.name.to_owned(), cell.tracks.iter().filter_map(|track| track.mean(column)).collect());
+        let marks = standings.marks(&cells, metric);
+        let scores = |cell: &&Cell| {
+            (marks.label(cell.name), cell.tracks.iter().filter_map(|track| track.mean(column)).collect())
+        };
         let (guide, ceiling) = agreement.ceiling(standings.dataset, metric);
         let caption = format!(
             "{metric} of the tracks, for the best cell of each {axis} method: quartiles, whiskers from the 5th to the \

@@ -5,6 +5,7 @@ use std::path::Path;
 use sectio_core::Result;
 use sectio_evaluation::stats::Rows;
 
+use crate::report::PrivatePaths;
 use crate::report::document::{Block, capped};
 use crate::report::sheet::{Sheet, WHOLE};
 use crate::report::tidy::{self, Role};
@@ -12,19 +13,23 @@ use crate::report::tidy::{self, Role};
 const MOST_REASONS: usize = 50;
 const COLUMNS: [&str; 5] = ["dataset", "track", "cell", "status", "reason"];
 
-pub fn blocks(out: &Path) -> Result<Vec<Block>> {
-    let failures = match reasons(out, "failures", "Cells that failed or were skipped")? {
+pub fn blocks(out: &Path, paths: &PrivatePaths) -> Result<Vec<Block>> {
+    let failures = match reasons(out, paths, "failures", "Cells that failed or were skipped")? {
         _ if !out.join("failures.csv").exists() => Block::Text("This folder has no failures.csv.".to_owned()),
         Some(sheet) => Block::Table(sheet),
         None => Block::Text("No cell failed, and none was skipped.".to_owned()),
     };
-    let notes =
-        reasons(out, "notes", "Repairs of input files, fall-backs to frames and tracks that a method was trained on")?;
+    let notes = reasons(
+        out,
+        paths,
+        "notes",
+        "Repairs of input files, fall-backs to frames and tracks that a method was trained on",
+    )?;
     Ok([failures].into_iter().chain(notes.map(Block::Details)).collect())
 }
 
 /// One of the run's tables of problems, with one row for each reason.
-fn reasons(out: &Path, stem: &str, title: &str) -> Result<Option<Sheet>> {
+fn reasons(out: &Path, paths: &PrivatePaths, stem: &str, title: &str) -> Result<Option<Sheet>> {
     let path = out.join(format!("{stem}.csv"));
     if !path.exists() {
         return Ok(None);
@@ -38,8 +43,8 @@ fn reasons(out: &Path, stem: &str, title: &str) -> Result<Option<Sheet>> {
     let caption = format!("{title}, by reason; {stem}.csv lists each.{}", capped(shown.len(), groups.len(), "reasons"));
     let sheet = Sheet::of(shown)
         .text("status", |rows| rows.level(status).to_owned())
-        .text("reason", |rows| rows.level(reason).to_owned())
-        .text("first", first)
+        .text("reason", |rows| paths.hide(rows.level(reason)))
+        .text("first", |rows| paths.hide(&first(rows)))
         .number("count", WHOLE, |rows| Some(rows.len() as f64))
         .named(format!("{stem}-by-reason"), caption);
     Ok((!shown.is_empty()).then_some(sheet))

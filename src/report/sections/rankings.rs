@@ -1,20 +1,21 @@
 //! Mean ranks, pairwise tests, and whether a ranking holds under every condition.
 
-use sectio_evaluation::stats::{Best, Friedman, Standing};
+use sectio_evaluation::stats::{Best, Friedman, Pair, Standing};
 
 use crate::figures::CriticalDifference;
 use crate::report::document::{Block, capped};
-use crate::report::finding::{MOST_PAIRED, Ranking, RankingUnder};
+use crate::report::finding::{MOST_PAIRED, Ranking, RankingUnder, SIGNIFICANCE};
+use crate::report::rank_change::RankChange;
 use crate::report::scores::best_of;
 use crate::report::sheet::{SCORE, Sheet, Style, WHOLE};
+use crate::report::trained::Marks;
 
-const SIGNIFICANCE: f64 = 0.05;
 /// More conditions than this make a table too wide.
 const MOST_CONDITIONS: usize = 12;
 const RANK: Style = Style::Decimals(2);
 
 /// The mean ranks of one factor, and its pairs.
-pub fn blocks(ranking: &Ranking, response: &str, name: &str) -> [Block; 2] {
+pub fn blocks(ranking: &Ranking, marks: &Marks, response: &str, name: &str) -> [Block; 2] {
     let Ranking { factor, friedman, levels, intervals, pairs } = ranking;
     let shown: Vec<_> = levels.iter().zip(intervals).collect();
     let cap = capped(shown.len(), levels.len(), "levels");
@@ -32,6 +33,7 @@ pub fn blocks(ranking: &Ranking, response: &str, name: &str) -> [Block; 2] {
         .detail("chi2", |_| friedman.chi2)
         .detail("df", |_| Some(friedman.df as f64))
         .detail("p", |_| friedman.p)
+        .notes(|(level, _)| marks.note(&level.level))
         .named(format!("{name}-ranks-of-{factor}"), caption);
 
     let family = if cap.is_empty() { "" } else { " Holm's correction counts the pairs of all." };
@@ -47,69 +49,87 @@ pub fn blocks(ranking: &Ranking, response: &str, name: &str) -> [Block; 2] {
         .number("rank_biserial", SCORE, |pair| Some(pair.wilcoxon.rank_biserial)).headed("rank-biserial r")
         .number("p", Style::Probability, |pair| Some(pair.wilcoxon.p))
         .number("p_holm", Style::Probability, |pair| Some(pair.p_holm)).headed("Holm's p")
+        .notes(|pair| pair_note(pair, marks))
         .named(format!("{name}-pairs-of-{factor}"), caption);
     [Block::Table(ranks), Block::Details(pairs)]
 }
 
+fn pair_note(pair: &Pair, marks: &Marks) -> Option<String> {
+    let notes =
+        [("a", &pair.a), ("b", &pair.b)].map(|(side, level)| marks.note(level).map(|note| format!("{side}: {note}")));
+    notes.into_iter().flatten().reduce(|a, b| format!("{a}; {b}"))
+}
+
 fn describe(Friedman { tracks, chi2, df, p, .. }: &Friedman) -> String {
-    match (chi2, Style::Probability.show(*p)) {
-        (None, _) => format!("All {tracks} tracks tie them"),
-        (Some(chi2), p) => {
-            let p = p.strip_prefix('<').map_or(format!("= {p}"), |bound| format!("< {bound}"));
-            format!("Friedman's χ²({df}) = {chi2:.2}, p {p}, on {tracks} tracks")
-        }
+    match chi2 {
+        None => format!("All {tracks} tracks tie them"),
+        Some(chi2) => format!("Friedman's χ²({df}) = {chi2:.2}, {}, on {tracks} tracks", stated(*p)),
     }
 }
 
-pub fn diagram(Ranking { factor, levels, intervals, pairs, .. }: &Ranking, response: &str, name: &str) -> Block {
+/// Such as `p = 0.031`.
+fn stated(p: Option<f64>) -> String {
+    let shown = Style::Probability.show(p);
+    shown.strip_prefix('<').map_or(format!("p = {shown}"), |bound| format!("p < {bound}"))
+}
+
+pub fn diagram(
+    Ranking { factor, levels, intervals, pairs, .. }: &Ranking,
+    marks: &Marks,
+    response: &str,
+    name: &str,
+) -> Block {
     let shown = &levels[..intervals.len()];
     let position = |name: &str| shown.iter().position(|level| level.level == name);
     let differing = pairs.iter().filter(|pair| pair.p_holm < SIGNIFICANCE);
     let figure = CriticalDifference {
         title: format!("mean rank by {response}"),
-        ranks: shown.iter().map(|level| (level.level.clone(), level.mean_rank)).collect(),
+        ranks: shown.iter().map(|level| (marks.label(&level.level), level.mean_rank)).collect(),
         differing: differing.filter_map(|pair| position(&pair.a).zip(position(&pair.b))).collect(),
     };
     let caption = format!(
-        "Critical differences of {factor}, the best on the left. A bar joins those that Wilcoxon's test with Holm's \
-         correction does not tell apart at p < {SIGNIFICANCE}.{}",
+        "Critical differences of {factor}, the best on the left. Two have dots on one bar if Wilcoxon's test with \
+         Holm's correction does not tell them apart at p < {SIGNIFICANCE}.{}",
         capped(shown.len(), levels.len(), "levels")
     );
     Block::figure(format!("{name}-ranks-of-{factor}"), caption, figure)
 }
 
-/// The place of each level of `factor` under each level of `by`, and Friedman's test under each.
-pub fn by_level(rankings: &[RankingUnder], response: &str, factor: &str, by: &str, name: &str) -> Vec<Block> {
-    let [first, _, ..] = rankings else { return Vec::new() };
-    let leader = |ranking: &RankingUnder| {
-        let leaders = ranking.levels.iter().filter(|level| level.place == 1).map(|level| &*level.level);
-        leaders.take(MOST_CONDITIONS).collect::<Vec<_>>().join(", ")
-    };
-    let is_alike = |a: &Standing, b: &Standing| (&a.level, a.place) == (&b.level, b.place);
-    let holds = rankings.iter().all(|other| first.levels.iter().zip(&other.levels).all(|(a, b)| is_alike(a, b)));
-    let verdict = match (holds, rankings.iter().all(|other| leader(other) == leader(first))) {
-        (true, _) => format!("The ranking is the same under every {by}."),
-        (false, true) => format!("The ranking changes with {by}, but its first place does not."),
-        (false, false) => format!("The ranking changes with {by}, even in its first place."),
-    };
+/// The rankings of one factor under each level of another.
+pub struct ByLevel<'a> {
+    pub rankings: &'a [RankingUnder],
+    pub change: &'a RankChange,
+    pub marks: &'a Marks,
+}
 
-    let levels = &first.levels[..first.levels.len().min(MOST_PAIRED)];
-    let mut places = Sheet::of(levels).text("level", |level| level.level.clone()).headed(factor);
-    for RankingUnder { under, levels, .. } in rankings.iter().take(MOST_CONDITIONS) {
-        let find = |wanted: &Standing| levels.iter().find(|level| level.level == wanted.level);
-        let place = |level: &Standing| (Some(level.place as f64), format!("{} ({:.2})", level.place, level.mean_rank));
-        places = places
-            .described(&format!("place_{under}"), |level| find(level).map_or((None, RANK.show(None)), place))
-            .headed(under)
-            .detail(&format!("mean_rank_{under}"), |level| Some(find(level)?.mean_rank));
-    }
-    let caption = format!(
-        "Place and mean rank of {factor} by {response} under each {by}. {verdict}{}{}",
-        capped(levels.len(), first.levels.len(), "rows"),
-        capped(MOST_CONDITIONS, rankings.len(), "columns")
-    );
-    let tested = &rankings[..rankings.len().min(MOST_PAIRED)];
-    #[rustfmt::skip]
+impl ByLevel<'_> {
+    /// The place of each level of `factor` under each level of `by`, and Friedman's test under each.
+    pub fn blocks(&self, response: &str, factor: &str, by: &str, name: &str) -> Vec<Block> {
+        let Self { rankings, marks, .. } = *self;
+        let [first, _, ..] = rankings else { return Vec::new() };
+        let leader = |ranking: &RankingUnder| {
+            let leaders = ranking.levels.iter().filter(|level| level.place == 1).map(|level| marks.label(&level.level));
+            leaders.take(MOST_CONDITIONS).collect::<Vec<_>>().join(", ")
+        };
+        let levels = &first.levels[..first.levels.len().min(MOST_PAIRED)];
+        let mut places = Sheet::of(levels).text("level", |level| level.level.clone()).headed(factor);
+        for RankingUnder { under, levels, .. } in rankings.iter().take(MOST_CONDITIONS) {
+            let find = |wanted: &Standing| levels.iter().find(|level| level.level == wanted.level);
+            let place =
+                |level: &Standing| (Some(level.place as f64), format!("{} ({:.2})", level.place, level.mean_rank));
+            places = places
+                .described(&format!("place_{under}"), |level| find(level).map_or((None, RANK.show(None)), place))
+                .headed(under)
+                .detail(&format!("mean_rank_{under}"), |level| Some(find(level)?.mean_rank));
+        }
+        let (places, verdict) = (places.notes(|level| marks.note(&level.level)), self.verdict(by));
+        let caption = format!(
+            "Place and mean rank of {factor} by {response} under each {by}. {verdict}{}{}",
+            capped(levels.len(), first.levels.len(), "rows"),
+            capped(MOST_CONDITIONS, rankings.len(), "columns")
+        );
+        let tested = &rankings[..rankings.len().min(MOST_PAIRED)];
+        #[rustfmt::skip]
     let tests = Sheet::of(tested)
         .text("under", |ranking| ranking.under.clone()).headed(by)
         .text("best", leader)
@@ -121,5 +141,22 @@ pub fn by_level(rankings: &[RankingUnder], response: &str, factor: &str, by: &st
             format!("{name}-friedman-by-{by}"),
             format!("Friedman's test of {factor} under each {by}.{}", capped(tested.len(), rankings.len(), "rows")),
         );
-    vec![Block::Table(places.named(format!("{name}-ranks-by-{by}"), caption)), Block::Details(tests)]
+        vec![Block::Table(places.named(format!("{name}-ranks-by-{by}"), caption)), Block::Details(tests)]
+    }
+
+    fn verdict(&self, by: &str) -> String {
+        let is_alike = |(a, b): (&Standing, &Standing)| (&a.level, a.place) == (&b.level, b.place);
+        if self.rankings.iter().all(|other| self.rankings[0].levels.iter().zip(&other.levels).all(is_alike)) {
+            return format!("The ranking is the same under every {by}.");
+        }
+        let interaction = format!("interaction: {}", stated(self.change.interaction_p));
+        match (&self.change.reversal, self.change.interaction_p) {
+            (Some([a, b]), _) => format!("The ranking changes with {by} ({interaction}): {a} and {b} change places."),
+            (None, Some(p)) if p < SIGNIFICANCE => {
+                format!("The gaps depend on {by} ({interaction}), but no change of places is significant.")
+            }
+            (None, Some(_)) => format!("The places differ by no more than chance would give ({interaction})."),
+            (None, None) => "These scores allow no test of whether the places really differ.".to_owned(),
+        }
+    }
 }

@@ -8,11 +8,11 @@ use sectio_datasets::read_annotations;
 
 use super::MOST_METHODS;
 use crate::figures::Timeline;
-use crate::files::path_component;
+use crate::files::estimations_file;
 use crate::report::difficulty::{self, Difficulty};
 use crate::report::document::{Block, capped};
 use crate::report::references::SavedReference;
-use crate::report::standings::Standings;
+use crate::report::standings::{Cell, Standings};
 
 /// How many tracks at each end are listed, and how many are drawn.
 const LISTED: usize = 5;
@@ -65,17 +65,16 @@ fn timeline(
     };
     let references = saved.iter().take(MOST_REFERENCES).map(strip).collect::<Result<_>>()?;
 
-    // A track is named after a file, so its name is a file's name already.
-    let file = out.join("estimations").join(path_component(&track.dataset)).join(format!("{}.jams", track.track));
-    let found = read_annotations(file)?.value.annotators;
+    let found = read_annotations(out.join(estimations_file(&track.dataset, &track.track)))?.value.annotators;
     let mut names = HashSet::new();
     let cells = standings.tasks().flat_map(|(column, axis)| standings.best_of_each(column.name(), axis));
-    let cells: Vec<&str> = cells.map(|cell| cell.name).filter(|&name| names.insert(name)).collect();
-    let estimate = |&cell: &&str| {
+    let cells: Vec<&Cell> = cells.filter(|cell| names.insert(cell.name)).collect();
+    let estimate = |cell: &&Cell| {
+        let (shown, cell) = (cell.name, standings.method(cell, "cell"));
         // A cell with given boundaries has one estimate for each annotator.
         let given = format!("{cell} given ");
         let one = found.iter().find(|one| one.name == cell || one.name.starts_with(&given))?;
-        Some((one.name.clone(), one.levels[0].segments.clone()))
+        Some((one.name.replacen(cell, shown, 1), one.levels[0].segments.clone()))
     };
     let estimates = cells.iter().take(MOST_METHODS).filter_map(estimate).collect();
     let caps = capped(MOST_REFERENCES, saved.len(), "references") + &capped(MOST_METHODS, cells.len(), "methods");

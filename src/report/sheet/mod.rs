@@ -96,14 +96,27 @@ impl<T> Builder<'_, T> {
         self.number(key, SCORE, number).shown_if(false)
     }
 
-    /// A mean with its margin, which CSV has as `_low` and `_high`.
-    pub fn mean(self, key: &str, mean: impl Fn(&T) -> Option<Mean>) -> Self {
-        let with_margin = |item: &T| {
-            let value = mean(item).map(|mean| mean.value);
-            let margin = mean(item).and_then(|mean| mean.margin).map(|margin| format!(" ± {margin:.3}"));
-            (value, SCORE.show(value) + &margin.unwrap_or_default())
+    /// A mean with its margin, and with its number of tracks where that is not the row's.
+    /// CSV has these as `_low`, `_high` and `_n`.
+    pub fn mean(self, key: &str, tracks: impl Fn(&T) -> usize, mean: impl Fn(&T) -> Option<Mean>) -> Self {
+        let described = |item: &T| {
+            let Some(mean) = mean(item) else { return (None, SCORE.show(None)) };
+            let mut text = SCORE.show(Some(mean.value));
+            text.extend(mean.margin.map(|margin| format!(" ± {margin:.3}")));
+            text.extend((mean.tracks != tracks(item)).then(|| format!(" (n = {})", mean.tracks)));
+            (Some(mean.value), text)
         };
-        self.described(key, with_margin).ends(key, |item| mean(item)?.interval())
+        let count = |item: &T| Some(mean(item).map_or(0, |mean| mean.tracks) as f64);
+        self.described(key, described).ends(key, |item| mean(item)?.interval()).detail(&format!("{key}_n"), count)
+    }
+
+    /// A column `note`, if any row has one. It stands in the table itself, since a caption is not in every format.
+    pub fn notes(self, note: impl Fn(&T) -> Option<String>) -> Self {
+        let notes: Vec<Option<String>> = self.items.iter().map(note).collect();
+        if notes.iter().all(Option::is_none) {
+            return self;
+        }
+        self.push("note", notes.into_iter().map(Option::unwrap_or_default).collect(), None)
     }
 
     /// A value and its interval in brackets, which CSV has as `_low` and `_high`.

@@ -18,6 +18,7 @@ use super::shard::{Division, FOLDER, MOST_SHARDS};
 use super::{Outcome, RunOptions, Shard, merge};
 use crate::cache::Key;
 use crate::files::write_atomic;
+use crate::progress::say;
 use crate::{Plan, Program, Stop};
 
 const DEFAULT_SHARDS: usize = 16;
@@ -47,10 +48,10 @@ pub(crate) struct Resources {
 pub(crate) fn run(plan: &Plan, manifest: &Path, resources: &Resources, options: &RunOptions) -> Result<Outcome> {
     let (wanted, most) = (resources.shards.unwrap_or(DEFAULT_SHARDS).min(plan.tracks().len()), client::most_tasks()?);
     if wanted > most {
-        eprintln!("note: this cluster allows {most} tasks in an array, so that is the number of shards");
+        say!("note: this cluster allows {most} tasks in an array, so that is the number of shards");
     }
     let count = wanted.min(most).min(MOST_SHARDS);
-    let (division, folder) = (Division::new(plan, count)?, Folder::claim(plan, options.out.as_deref())?);
+    let (division, folder) = (Division::new(plan, count)?, Folder::claim(plan, &plan.tracks(), options)?);
     let out = folder.path();
     let place = out.canonicalize().map_err(|cause| Error::io(out, cause))?;
     let name = format!("sectio-{:.12}", Key::of(&(&division.key, place.to_string_lossy())).to_string());
@@ -66,9 +67,9 @@ pub(crate) fn run(plan: &Plan, manifest: &Path, resources: &Resources, options: 
     }
     waited?;
     if Shard::all(count).any(|shard| !shard.file(out).exists()) {
-        eprintln!("some tasks left no results; their logs are in {}", out.join(FOLDER).display());
+        say!("some tasks left no results; their logs are in {}", out.join(FOLDER).display());
     }
-    merge::merge(out, &division.key, count, options.job_count())
+    merge::merge(out, &division.key, count, options)
 }
 
 struct Job<'a> {
@@ -106,12 +107,13 @@ impl Job<'_> {
         for (option, path) in [("--out", Some(self.out)), ("--cache", self.options.cache.as_deref())] {
             arguments.extend(path.map(absolute).transpose()?.into_iter().flat_map(|path| [option.into(), path.into()]));
         }
+        arguments.extend(self.options.force.then(|| "--force".into()));
         // Or a task that dies would leave its earlier results to be taken for new ones.
         for file in shards.iter().map(|shard| shard.file(self.out)).filter(|file| file.exists()) {
             std::fs::remove_file(&file).map_err(|cause| Error::io(&file, cause))?;
         }
         let id = client::submit(arguments)?;
-        eprintln!("submitted job {id} with {} of {} shards: {}", shards.len(), self.count, ranges(shards));
+        say!("submitted job {id} with {} of {} shards: {}", shards.len(), self.count, ranges(shards));
         Ok(())
     }
 
@@ -124,7 +126,7 @@ impl Job<'_> {
                     answered = Instant::now();
                     let progress = self.progress(&tasks);
                     if progress != shown {
-                        eprintln!("{progress}");
+                        say!("{progress}");
                     }
                     shown = progress;
                 }

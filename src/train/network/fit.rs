@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 use sectio_algorithms::networks::{AdamW, Batch, Trainer};
 use sectio_core::{Error, Result};
+use sectio_datasets::read_if_present;
 
 use super::Options;
 use super::progress::{Epoch, Progress, Validation};
 use crate::cache::Key;
 use crate::files::write_atomic;
-use crate::run::progress_bar;
+use crate::overwrite::kept;
+use crate::progress::{progress_bar, say};
 
 /// A minute or two of work.
 const STEPS_BETWEEN_CHECKPOINTS: usize = 500;
@@ -37,9 +39,19 @@ pub(super) struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     /// Goes on from the checkpoint beside `output`, if there is one. `recipe` stands for the data and the options.
-    pub fn start(options: &'a Options, output: &'a Path, trainer: Trainer, recipe: Key) -> Result<Self> {
+    pub fn start(
+        options: &'a Options,
+        output: &'a Path,
+        trainer: Trainer,
+        recipe: Key,
+        is_forced: bool,
+    ) -> Result<Self> {
         let mut fit = Self { options, output, trainer, progress: Progress::new(recipe.to_string()) };
-        let path = fit.beside("checkpoint");
+        let (path, curve) = (fit.beside("checkpoint"), fit.beside("curve.csv"));
+        // Before the first epoch, the curve is only its header.
+        if !is_forced && read_if_present(&curve)?.is_some_and(|text| !text.starts_with(fit.progress.curve().as_ref())) {
+            return Err(kept(&curve));
+        }
         if path.exists() {
             let resumed = fit.progress.resume(&fit.trainer.restore(&path)?);
             let resumed = resumed.filter(|progress| progress.epochs.is_empty() || output.exists());
@@ -64,7 +76,9 @@ impl<'a> Fit<'a> {
             let loss = std::mem::take(&mut self.progress.loss) / steps as f64;
             if show_progress {
                 let Validation { f1, table, .. } = &validation;
-                eprint!("epoch {}: loss {loss:.4}, validation F1 {f1:.3}\n{table}", self.progress.epochs.len() + 1);
+                let summary =
+                    format!("epoch {}: loss {loss:.4}, validation F1 {f1:.3}\n{table}", self.progress.epochs.len() + 1);
+                say!("{}", summary.trim_end());
             }
             self.progress.epochs.push(Epoch { examples: self.progress.steps * batch, loss, validation });
             if self.progress.epochs_since_best() == 0 {

@@ -45,7 +45,7 @@ impl Pictured {
         let references = || inputs.targets.iter().map(|target| target.sections.cuts());
         let mean = |of: &dyn Fn(&[f64]) -> f32| references().map(of).sum::<f32>() / inputs.targets.len() as f32;
         let (grid, places) = if let View::Roll(_) = view {
-            let grid = TimeGrid::bars(&inputs.bars, &[], duration);
+            let grid = TimeGrid::bars(&inputs.bars.lines, &[], duration);
             let grid =
                 grid.ok_or_else(|| Error::not_applicable("neither the reference nor the MIDI file gives bars"))?;
             let place = |edge: usize| {
@@ -62,7 +62,7 @@ impl Pictured {
             };
             (TimeGrid::frames(duration), (0..picture.column_at(duration)).map(place).collect())
         };
-        Ok(Self { picture, places, grid, span: inputs.span })
+        Ok(Self { picture, places, grid, span: inputs.bars.span })
     }
 
     /// The inner edges of the grid, and those of them that are scored.

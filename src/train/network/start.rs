@@ -24,7 +24,7 @@ impl Training {
         run: &RunOptions,
         report: impl FnMut(Problem),
     ) -> Result<String> {
-        check_replaceable(output, |bytes| Network::load(bytes).is_ok_and(|network| network.has_card()))?;
+        check_replaceable(output, run, |bytes| Network::load(bytes).is_ok_and(|network| network.has_card()))?;
         if options.uses_cuda && !Device::cuda_if_available().is_cuda() {
             return Err(Error::usage("`device` is `cuda`, but libtorch finds no CUDA device"));
         }
@@ -69,7 +69,7 @@ impl Training {
         let threads = run.job_count();
         let progress = contain_panic(|| {
             let trainer = Trainer::new(architecture, self.seed, options.pretrained.as_deref(), device, threads)?;
-            Fit::start(options, output, trainer, recipe)?.run(course, run.show_progress)
+            Fit::start(options, output, trainer, recipe, run.force)?.run(course, run.show_progress)
         })?;
 
         let best = progress.best().expect("there is at least one epoch");

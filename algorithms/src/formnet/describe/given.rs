@@ -1,22 +1,12 @@
 //! The views of features that were computed elsewhere.
 
-use std::sync::Arc;
-
 use ndarray::{Array2, Axis, s};
-use sectio_core::{Choice, Error, Features, Piece, Result};
+use sectio_core::Features;
 
 use super::{CLASSES, Views, side_by_side};
 use crate::steps::rows::{is_constant, standardised};
 
 pub(super) const DETAILS: usize = 2;
-
-/// What formnet reads of a piece without media: the first stored feature that looks like chroma, or else the first of all.
-pub fn given_features(piece: &dyn Piece) -> Result<Arc<Features>> {
-    let all: Vec<_> =
-        piece.stored_features()?.into_iter().map(|id| piece.frames(&Choice::new(id))).collect::<Result<_>>()?;
-    let chosen = all.iter().find(|frames| is_chroma(frames)).or(all.first());
-    chosen.cloned().ok_or_else(|| Error::not_applicable("there are no features"))
-}
 
 /// Twelve pitch classes; or twelve of the bass and then twelve of the treble, as NNLS chroma has them.
 fn is_chroma(frames: &Features) -> bool {

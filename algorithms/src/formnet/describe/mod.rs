@@ -13,10 +13,9 @@ mod steps;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
-use sectio_core::{Choice, Features, GridKind, Input, MediaKind, Piece, Result, TimeGrid, nearest};
+use sectio_core::{Choice, Features, GridKind, Input, MediaKind, Result, TimeGrid, nearest};
 use serde::{Deserialize, Serialize};
 
-pub use self::given::given_features;
 use crate::steps::filters::{mean_along_time, median};
 use crate::steps::rows::{is_constant, is_one_section, unit_length};
 
@@ -73,13 +72,14 @@ impl Description {
         if piece.media() == MediaKind::Audio && is_constant(piece.frames(&Choice::new("log_mel"))?.values()) {
             return Ok(None);
         }
-        Ok(Self::from_views(piece.media(), input.grid(), Views::of(piece, &edges)?, edges, roughness))
+        Ok(Self::from_views(piece.media(), input.grid(), Views::of(input, &edges)?, edges, roughness))
     }
 
     /// As if nothing but the piece's chroma were given, so that notes and sound can teach about given features.
-    pub fn of_chroma(piece: &dyn Piece, roughness: Roughness) -> Result<Option<Self>> {
+    pub fn of_chroma(input: &Input, roughness: Roughness) -> Result<Option<Self>> {
+        let piece = input.piece();
         let (edges, grid) = (steps::edges(piece, GridKind::Beat)?, TimeGrid::frames(piece.duration()?));
-        let Some([treble, bass]) = Views::of(piece, &edges)?.chroma else { return Ok(None) };
+        let Some([treble, bass]) = Views::of(input, &edges)?.chroma else { return Ok(None) };
         let rough =
             roughness.add_to(side_by_side(&[bass.view(), treble.view()])).mapv(|strength| strength.max(0.0).powi(2));
         let frames = Features::new(rough, edges[..edges.len() - 1].to_vec(), grid.duration())?;
@@ -166,11 +166,12 @@ impl Description {
 }
 
 impl Views {
-    fn of(piece: &dyn Piece, edges: &[f64]) -> Result<Self> {
+    fn of(input: &Input, edges: &[f64]) -> Result<Self> {
+        let piece = input.piece();
         Ok(match piece.media() {
             MediaKind::Midi => notes::views(&*piece.score()?, edges),
             MediaKind::Audio => sound::views(piece, edges)?,
-            MediaKind::Features => given::views(&*given_features(piece)?, edges),
+            MediaKind::Features => given::views(&*input.frames()?, edges),
         })
     }
 }

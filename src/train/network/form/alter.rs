@@ -1,8 +1,7 @@
 //! Other performances of the same piece, so that what is learnt does not hang on one tempo, key or room.
 
 use rand::Rng;
-use sectio_algorithms::formnet::given_features;
-use sectio_core::{Features, GivenFeatures, MediaKind, Note, Piece, Registry, Result, Rhythm, Score};
+use sectio_core::{Choice, Features, GivenFeatures, MediaKind, Note, Piece, Registry, Result, Rhythm, Score};
 use sectio_features::Recording;
 
 use crate::{Beats, Media, Music};
@@ -16,7 +15,12 @@ const ECHOES: [usize; 4] = [557, 829, 1109, 1523];
 const ASTRAY_SHARE: f64 = 0.35;
 
 /// The piece played faster or slower, and by what factor.
-pub(super) fn alter(piece: &dyn Piece, registry: &Registry, random: &mut impl Rng) -> Result<(Box<dyn Piece>, f64)> {
+pub(super) fn alter(
+    piece: &dyn Piece,
+    feature: &Choice,
+    registry: &Registry,
+    random: &mut impl Rng,
+) -> Result<(Box<dyn Piece>, f64)> {
     let rate = PLAYBACK_RATES[random.gen_range(0..PLAYBACK_RATES.len())];
     let speed = f64::from(rate) / f64::from(SAMPLE_RATE);
     let media = match piece.media() {
@@ -26,7 +30,7 @@ pub(super) fn alter(piece: &dyn Piece, registry: &Registry, random: &mut impl Rn
             Media::Audio(Recording::from_samples(in_a_room(&piece.audio()?.samples(SAMPLE_RATE)?, random), rate)?)
         }
         MediaKind::Features => {
-            let frames = given_features(piece)?;
+            let frames = piece.frames(feature)?;
             let frames =
                 Features::new(frames.values().to_owned(), sped_up(frames.times(), speed), frames.end() / speed)?;
             return Ok((Box::new(GivenFeatures::new(frames, Rhythm::default())), speed));

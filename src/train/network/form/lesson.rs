@@ -48,15 +48,16 @@ pub(super) struct Answer {
 }
 
 impl Lesson {
-    /// The track as it is, and then its other performances.
-    pub fn all_of(inputs: &Inputs, variety: Variety, registry: &Registry) -> Result<Vec<Self>> {
+    /// The track as it is, and then its other performances. `feature` is read where there is no audio or MIDI.
+    pub fn all_of(inputs: &Inputs, feature: &Choice, variety: Variety, registry: &Registry) -> Result<Vec<Self>> {
         let music = &*inputs.music;
         let is_too_fine =
             |sections: &Segmentation| sections.end() < SHORTEST_SECTIONS_SECONDS * sections.labels().len() as f64;
         if inputs.targets.iter().any(|target| is_too_fine(&target.sections)) {
             return Err(Error::not_applicable("the reference's segments are too short to be sections"));
         }
-        let described = music.stages.run(("performances", variety), || performances(music, variety, registry))?;
+        let described =
+            music.stages.run(("performances", feature, variety), || performances(music, feature, variety, registry))?;
         let lesson = |(description, speed): &(Description, f64)| {
             let scaled = |times: &[f64]| sped_up(times, *speed);
             let retimed =
@@ -71,7 +72,7 @@ impl Lesson {
             Ok(Self {
                 description: description.clone(),
                 answers: answers.collect::<Result<_>>()?,
-                bars: scaled(&inputs.bars),
+                bars: scaled(&inputs.bars.lines),
                 knows_bars,
             })
         };
@@ -121,16 +122,20 @@ impl Lesson {
 }
 
 /// Each with its speed.
-fn performances(music: &dyn Piece, variety: Variety, registry: &Registry) -> Result<Vec<(Description, f64)>> {
+fn performances(
+    music: &dyn Piece,
+    feature: &Choice,
+    variety: Variety,
+    registry: &Registry,
+) -> Result<Vec<(Description, f64)>> {
     let mut random = Random::seed_from_u64(variety.seed ^ music.duration()?.to_bits());
-    let describe = |piece: &dyn Piece, roughness| {
-        Description::of(&Input::new(piece, &Choice::new("pcp"), GridKind::Beat, 0)?, roughness)
-    };
+    let describe =
+        |piece: &dyn Piece, roughness| Description::of(&Input::new(piece, feature, GridKind::Beat, 0)?, roughness);
     let plain = describe(music, None)?
         .ok_or_else(|| Error::not_applicable("the music is too short or too even to have sections"))?;
     let mut all = vec![(plain, 1.0)];
     for _ in 0..variety.alterations {
-        let (altered, speed) = alter(music, registry, &mut random)?;
+        let (altered, speed) = alter(music, feature, registry, &mut random)?;
         let roughness = Roughness {
             level: random.gen_range(0.0..if music.media() == MediaKind::Midi { 0.4 } else { 0.8 }),
             seed: random.r#gen(),
@@ -139,7 +144,10 @@ fn performances(music: &dyn Piece, variety: Variety, registry: &Registry) -> Res
     }
     for _ in 0..if variety.as_chroma { 2 } else { 0 } {
         let roughness = Roughness { level: random.gen_range(0.4..1.2), seed: random.r#gen() };
-        all.extend(Description::of_chroma(music, roughness)?.map(|description| (description, 1.0)));
+        all.extend(
+            Description::of_chroma(&Input::new(music, feature, GridKind::Beat, 0)?, roughness)?
+                .map(|description| (description, 1.0)),
+        );
     }
     Ok(all)
 }

@@ -12,7 +12,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 use sectio_algorithms::formnet::{COLUMNS, Card, OUTPUTS, Tuning};
 use sectio_algorithms::networks::{Batch, Trainer};
-use sectio_core::{Error, MediaKind, Registry, Result, TrainingSet};
+use sectio_core::{Choice, Error, MediaKind, Registry, Result, TrainingSet};
 use sectio_evaluation::metrics::Hits;
 
 use self::lesson::{Lesson, Variety};
@@ -20,6 +20,7 @@ use self::tune::{Trial, mean};
 use super::fit::Course;
 use super::progress::Validation;
 use super::{Form, Options};
+use crate::plan::PlannedDataset;
 use crate::run::inputs::Inputs;
 use crate::train::{Example, Role, training_set};
 
@@ -35,13 +36,21 @@ const SHOWN_METRICS: [&str; 5] = ["hr05_f_trim", "hr3_f_trim", "pairwise_f", "fu
 pub(super) struct Lessons(Vec<Lesson>);
 
 impl Lessons {
-    pub fn of(inputs: &Inputs, dataset: &str, role: Role, form: &Form, seed: u64, registry: &Registry) -> Result<Self> {
+    pub fn of(
+        inputs: &Inputs,
+        dataset: &PlannedDataset,
+        role: Role,
+        form: &Form,
+        seed: u64,
+        registry: &Registry,
+    ) -> Result<Self> {
         let variety = Variety {
-            alterations: form.alterations.get(dataset).copied().unwrap_or(0),
-            as_chroma: form.as_chroma.iter().any(|name| name == dataset),
+            alterations: form.alterations.get(&dataset.name).copied().unwrap_or(0),
+            as_chroma: form.as_chroma.iter().any(|name| *name == dataset.name),
             seed,
         };
-        Lesson::all_of(inputs, if role == Role::Fit { variety } else { Variety::default() }, registry).map(Self)
+        let variety = if role == Role::Fit { variety } else { Variety::default() };
+        Lesson::all_of(inputs, &Choice::new(&dataset.features[0]), variety, registry).map(Self)
     }
 }
 

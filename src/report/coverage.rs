@@ -1,0 +1,70 @@
+//! Which cells were scored on every track. A mean over fewer tracks cannot be set against the others.
+
+use sectio_evaluation::stats::{Column, Rows};
+
+use super::scores::Scores;
+
+/// The tracks of one dataset that could be scored by one metric.
+pub struct Coverage<'a> {
+    scores: &'a Scores,
+    column: &'a Column,
+    /// By the track's number.
+    is_scorable: Vec<bool>,
+    pub tracks: usize,
+}
+
+impl<'a> Coverage<'a> {
+    /// `rows` are those of all the cells to compare, in one dataset.
+    pub fn new(scores: &'a Scores, rows: &Rows, column: &'a Column) -> Self {
+        let track = scores.key("track");
+        let telling = recall_of(column.name()).and_then(|recall| scores.table.column(&recall).ok()).unwrap_or(column);
+        let scored = rows.with_value(telling);
+        // A control needs nothing of the music, so it also scores a track that is beyond every method.
+        let by_methods = scored.filter(|row| !scores.is_control(row));
+        let has_several = by_methods.codes(scores.key("boundaries")).len() > 1;
+        let codes = if has_several { by_methods.codes(track) } else { scored.codes(track) };
+        let mut is_scorable = vec![false; track.levels().len()];
+        codes.iter().for_each(|&code| is_scorable[code] = true);
+        Self { scores, column, is_scorable, tracks: codes.len() }
+    }
+
+    /// How many of the tracks a cell has no value for.
+    pub fn missing(&self, cell: &Rows) -> usize {
+        let scored = cell.with_value(self.column).codes(self.scores.key("track"));
+        self.tracks - scored.into_iter().filter(|&track| self.is_scorable[track]).count()
+    }
+
+    /// Whether a row is of one of the tracks.
+    pub fn includes(&self, row: usize) -> bool {
+        self.is_scorable[self.scores.key("track").code(row)]
+    }
+}
+
+/// A bar metric cannot judge a track whose reference has no boundary to find, which is where its recall is undefined.
+pub fn recall_of(metric: &str) -> Option<String> {
+    let stem = metric.strip_suffix("_f").or(metric.strip_suffix("_p")).filter(|stem| stem.starts_with("bar"))?;
+    Some(format!("{stem}_r"))
+}
+
+/// The rows of the cells that have every track of their dataset, with a remark on the others.
+pub fn of_complete_cells<'a>(scores: &Scores, rows: &Rows<'a>, column: &Column, remarks: &mut Vec<String>) -> Rows<'a> {
+    const MOST_NAMED: usize = 6;
+    let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+    for dataset in rows.split(&[scores.key("dataset")]) {
+        let coverage = Coverage::new(scores, &dataset, column);
+        for cell in dataset.split(&[scores.key("cell")]) {
+            match coverage.missing(&cell) {
+                // The metric does not apply to a cell that has no value at all.
+                missing if missing == 0 || missing == coverage.tracks => kept.extend_from_slice(cell.indices()),
+                missing => {
+                    let (name, all) = (cell.level(scores.shown("cell")), coverage.tracks);
+                    left_out.push(format!("{name} ({} of {all} tracks)", all - missing));
+                }
+            }
+        }
+    }
+    if !left_out.is_empty() {
+        remarks.push(format!("Left out as incomplete: {}.", super::document::listed(&left_out, MOST_NAMED)));
+    }
+    rows.table().rows_at(kept)
+}

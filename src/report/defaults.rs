@@ -1,0 +1,113 @@
+//! The analyses that are made where a manifest asks for none.
+
+use sectio_algorithms::REFERENCE;
+use sectio_core::Result;
+use sectio_evaluation::depends_on_grouping;
+use sectio_evaluation::stats::{Column, Factor, Rows};
+
+use super::comparison::Comparison;
+use super::coverage::of_complete_cells;
+use super::scores::{METHODS, Scores};
+use super::{Analysis, subgrid};
+
+/// The rows of one analysis, its factors, and remarks on what it leaves out.
+struct Selection<'a> {
+    factors: Vec<String>,
+    rows: Rows<'a>,
+    remarks: Vec<String>,
+}
+
+/// For each metric and dataset: all methods against each other, and whatever else varies in a complete grid.
+pub fn comparisons(scores: &Scores, metrics: &[&Column]) -> Result<Vec<Comparison>> {
+    let (dataset, mut comparisons) = (scores.key("dataset"), Vec::new());
+    for response in metrics {
+        let axes = Axes::of(scores, response)?;
+        for rows in scores.table.rows().with_value(response).split(&[dataset]) {
+            let name = rows.level(dataset);
+            for Selection { factors, rows, remarks } in axes.select(scores, &rows, response) {
+                let analysis = Analysis { response: vec![response.name().to_owned()], factors, ..Analysis::default() };
+                let mut comparison = Comparison::new(scores, analysis, &rows, remarks)?;
+                if dataset.levels().len() > 1 {
+                    comparison.analysis.name = Some(format!("{}-in-{name}", comparison.analysis.file_name()));
+                    comparison.title += &format!(" in {name}");
+                }
+                comparisons.push(comparison);
+            }
+        }
+    }
+    Ok(comparisons)
+}
+
+/// What can change a metric.
+struct Axes {
+    /// The axes of methods come first.
+    all: Vec<Factor>,
+    of_methods: usize,
+}
+
+impl Axes {
+    fn of(scores: &Scores, response: &Column) -> Result<Self> {
+        let of_methods = if depends_on_grouping(response.name()) { 2 } else { 1 };
+        let names = &["grouping", "boundaries", "feature", "sync"][2 - of_methods..];
+        Ok(Self { all: names.iter().map(|name| scores.condition(name, &[])).collect::<Result<_>>()?, of_methods })
+    }
+
+    /// The analyses of one dataset's rows.
+    fn select<'a>(&self, scores: &Scores, rows: &Rows<'a>, response: &Column) -> Vec<Selection<'a>> {
+        let mut remarks = Vec::new();
+        let rows = of_complete_cells(scores, rows, response, &mut remarks);
+        let without_controls = rows.filter(|row| !scores.is_control(row));
+        let mut selections = self.select_among(&without_controls, response);
+        // Groupings are often compared on the reference's boundaries alone, which are right by definition.
+        let is_judged = |&row: &usize| self.of_methods > 1 || scores.key("boundaries").level(row) != REFERENCE;
+        if selections.is_empty() && rows.indices().iter().any(is_judged) {
+            selections = self.select_among(&rows, response);
+        } else if without_controls.len() < rows.len() {
+            remarks.insert(0, "Left out: the controls.".to_owned());
+        }
+        selections.iter_mut().for_each(|selection| _ = selection.remarks.splice(..0, remarks.clone()));
+        selections
+    }
+
+    fn select_among<'a>(&self, rows: &Rows<'a>, response: &Column) -> Vec<Selection<'a>> {
+        let methods: Vec<&Factor> = self.all[..self.of_methods].iter().collect();
+        let (count, grid) = (rows.split(&methods).len(), self.largest_grid(rows, response));
+        if count < 2 || grid.as_ref().is_some_and(|grid| grid.rows.split(&methods).len() == count) {
+            return Vec::from_iter(grid);
+        }
+        // The grid lacks some method, such as one with features of its own. So that is tested first, without a grid.
+        let is_crossed = count == methods.iter().map(|axis| rows.codes(axis).len()).product::<usize>();
+        let factors = if is_crossed { varying(rows, &methods) } else { vec![METHODS.to_owned()] };
+        let all = Selection { factors, rows: rows.clone(), remarks: Vec::new() };
+        let has_other_axis =
+            |grid: &Selection| grid.factors.iter().any(|name| methods.iter().all(|it| it.name() != name));
+        let grid = grid.filter(has_other_axis).map(|grid| Selection {
+            remarks: vec![
+                "Only the methods that have every level of the other factors; the test above has them all.".to_owned(),
+            ],
+            ..grid
+        });
+        [all].into_iter().chain(grid).collect()
+    }
+
+    /// The largest complete sub-grid, with the axes that vary in it; `None` if it is one cell.
+    fn largest_grid<'a>(&self, rows: &Rows<'a>, response: &Column) -> Option<Selection<'a>> {
+        let mut factors: Vec<&Factor> = self.all.iter().collect();
+        let cells = rows.split(&factors).len();
+        // An axis that follows from the others, such as each method's own time grid, is no factor.
+        for axis in (1..self.all.len()).rev() {
+            let mut others = factors.clone();
+            others.remove(axis);
+            if rows.split(&others).len() == cells {
+                factors = others;
+            }
+        }
+        let mut remarks = Vec::new();
+        let rows = subgrid::complete(rows, response, &factors, 1, &mut remarks);
+        Some(Selection { factors: varying(&rows, &factors), rows, remarks }).filter(|grid| !grid.factors.is_empty())
+    }
+}
+
+fn varying(rows: &Rows, factors: &[&Factor]) -> Vec<String> {
+    factors.iter().filter(|factor| rows.codes(factor).len() > 1).map(|factor| factor.name().to_owned()).collect()
+}

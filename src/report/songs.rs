@@ -1,0 +1,66 @@
+//! One song under several names: as MIDI and as audio, or in two datasets. A test counts it once.
+
+use std::collections::HashMap;
+
+use sectio_evaluation::stats::{Factor, Rows};
+
+/// The column of `scores.csv` that names each row's song, in a run where any is repeated.
+pub const SONG: &str = "song";
+
+/// The tracks that are the same song as an earlier one.
+#[derive(Clone, Debug, Default)]
+pub struct Songs(HashMap<String, String>);
+
+impl Songs {
+    /// Records that a track, given by its dataset and name, repeats the `first`.
+    pub(crate) fn join(&mut self, [dataset, track]: [&str; 2], [first_dataset, first]: [&str; 2]) {
+        self.0.insert(format!("{dataset}/{track}"), format!("{first_dataset}/{first}"));
+    }
+
+    pub(crate) fn are_distinct(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A song is named after its first track, such as `pop909/007`.
+    pub(crate) fn of(&self, dataset: &str, track: &str) -> String {
+        let own = format!("{dataset}/{track}");
+        self.0.get(&own).cloned().unwrap_or(own)
+    }
+}
+
+/// Makes `dataset` a factor that varies either within songs or between them, since no test takes both at once.
+///
+/// It varies within them if half of the smallest dataset's songs are in every dataset. Otherwise a song that is in
+/// several counts only in the smallest of them.
+pub(super) fn within_or_between<'a>(
+    rows: &Rows<'a>,
+    song: &Factor,
+    dataset: &Factor,
+    remarks: &mut Vec<String>,
+) -> Rows<'a> {
+    let mut sizes = vec![0; dataset.levels().len()];
+    let mut datasets_of = vec![Vec::new(); song.levels().len()];
+    for group in rows.split(&[song, dataset]) {
+        let row = group.indices()[0];
+        sizes[dataset.code(row)] += 1;
+        datasets_of[song.code(row)].push(dataset.code(row));
+    }
+    let present = || sizes.iter().copied().filter(|&size| size > 0);
+    let (count, smallest) = (present().count(), present().min().unwrap_or(0));
+    let in_several = datasets_of.iter().filter(|datasets| datasets.len() > 1).count();
+    let in_all = datasets_of.iter().filter(|datasets| datasets.len() == count).count();
+    if in_several == 0 || 2 * in_all >= smallest {
+        return rows.clone();
+    }
+    let home = |row: usize| datasets_of[song.code(row)].iter().copied().min_by_key(|&dataset| sizes[dataset]);
+    let kept = rows.filter(|row| home(row) == Some(dataset.code(row)));
+    remarks.push(format!("Songs that are in several datasets, and count only in the smallest: {in_several}."));
+    let left = kept.codes(dataset);
+    for emptied in rows.codes(dataset).into_iter().filter(|code| !left.contains(code)) {
+        remarks.push(format!(
+            "That leaves none in {}; compare it by choosing datasets with `only`.",
+            dataset.levels()[emptied]
+        ));
+    }
+    kept
+}

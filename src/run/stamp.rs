@@ -1,0 +1,56 @@
+//! Quick signs that the files of some tracks have changed, without reading all of their media.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use sectio_datasets::{REFERENCE_EXTENSIONS, Track};
+
+use crate::Plan;
+use crate::cache::Key;
+use crate::files::has_extension;
+use crate::plan::{Origin, PlannedDataset};
+
+/// Of larger media, three samples of this many bytes are read.
+const SAMPLE_BYTES: u64 = 1 << 15;
+
+/// From the sizes and times of the files. It notices any edit, but differs between copies of a dataset.
+pub(super) fn by_times(plan: &Plan, tracks: &[(&PlannedDataset, &Track)]) -> String {
+    stamp(plan, tracks, |file| file.metadata().ok().map(|found| (found.len(), found.modified().ok())))
+}
+
+/// From their content, so it is the same on every machine that has the same data.
+pub(super) fn by_content(plan: &Plan, tracks: &[(&PlannedDataset, &Track)]) -> String {
+    stamp(plan, tracks, |file| sample(file).ok().map(|(length, bytes)| (length, Key::of_bytes(&bytes).to_string())))
+}
+
+fn stamp<T: std::fmt::Debug>(
+    plan: &Plan,
+    tracks: &[(&PlannedDataset, &Track)],
+    of_file: impl Fn(&Path) -> T,
+) -> String {
+    let of_track = |&(dataset, track): &(&PlannedDataset, &Track)| {
+        // A built-in set is made anew by each process.
+        let own = track.files().map(PathBuf::as_path).filter(|_| matches!(dataset.origin, Origin::Path(_)));
+        let estimations = plan.estimations.iter().filter_map(|folder| folder.file(&dataset.name, &track.name).ok()?);
+        format!("{:?}", (track.offset, own.chain(estimations).map(&of_file).collect::<Vec<_>>()))
+    };
+    Key::of(&tracks.iter().map(of_track).collect::<Vec<_>>()).to_string()
+}
+
+/// A file's length, with all of it if it is small or an annotation, and else with its start, middle and end.
+fn sample(path: &Path) -> std::io::Result<(u64, Vec<u8>)> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    let length = file.metadata()?.len();
+    let is_annotation =
+        has_extension(path, REFERENCE_EXTENSIONS) && !path.parent().is_some_and(|it| it.ends_with("features"));
+    if length <= 3 * SAMPLE_BYTES || is_annotation {
+        file.read_to_end(&mut bytes)?;
+    } else {
+        for start in [0, length / 2, length - SAMPLE_BYTES] {
+            file.seek(SeekFrom::Start(start))?;
+            file.by_ref().take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
+        }
+    }
+    Ok((length, bytes))
+}
