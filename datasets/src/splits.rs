@@ -78,7 +78,7 @@ impl TableFile {
                     has_match |= has_value;
                 }
                 // A row without a value, such as a note beneath the table, has nothing to lose.
-                None => strays.extend(has_value.then_some(row)),
+                None => strays.extend((has_value && !table.is_row_of_units(row)).then_some(row)),
             }
         }
         if table.header.is_none() && !has_match && !table.body.rows.is_empty() {
@@ -177,6 +177,12 @@ impl TrackTable {
 
     fn value<'a>(&self, row: &'a Row) -> &'a str {
         row.cell(self.value_column)
+    }
+
+    /// Any unit but seconds stays an error.
+    fn is_row_of_units(&self, row: &Row) -> bool {
+        let unit = self.value(row).trim_matches(['(', ')', '[', ']']).to_lowercase();
+        self.name(row).is_empty() && ["-", "s", "sec", "seconds"].contains(&&*unit)
     }
 
     /// Each row, with the position of the track that it names.

@@ -75,6 +75,7 @@ fn offsets_move_references_and_their_beats_onto_the_media() {
         "track,offset\nearly,-3.5\nlate,30\nsame,\n",
         "Offset (s);Track\r\n-3,5;early\r\n+30;late\r\n",
         "early\t-3.5\nlate\t30",
+        "track,offset\n,(s)\nearly,-3.5\nlate,30\nExported on Monday\n",
     ] {
         lab.write("set/offsets.csv", table);
         let dataset = Dataset::open(lab.path("set")).unwrap();
