@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 
 def run(
-    manifest: Path | Mapping[str, Any], *, out: Path | None = None, cache: Path | None = None, jobs: int | None = None, force: bool = False,
+    manifest: Path | Mapping[str, Any],
+    *,
+    out: Path | None = None,
+    cache: Path | None = None,
+    jobs: int | None = None,
+    force: bool = False,
 ) -> "pd.DataFrame":
     """Runs a manifest file, or a dict of the same shape, and gives `scores.csv`.
 
