@@ -12,9 +12,10 @@ from pages import follow
 MANIFEST = """
 datasets = [{ builtin = "demo", input = "midi", limit = 6 }]
 grid = { boundaries = ["sf", "formnet", "gate"], grouping = ["fmc2d"] }
-commands = [{ id = "gate", command = ["sh", "gate.sh", "{midi}"] }]
+commands = [{ id = "gate", command = ["sh", "gate.sh", "{midi}"], version = 1 }]
 """
-GATE = 'touch "started-$SLURM_ARRAY_TASK_ID"; until [ -e go ]; do sleep 0.1; done; printf "0 20\\n20 40\\n"'
+GATE = """touch "started-$SLURM_ARRAY_TASK_ID"; until [ -e go ]; do sleep 0.1; done
+"{program}" segment "$1" --boundaries uniform --grouping none"""
 OUT = "out $(touch x) %j 'a'"
 
 
@@ -22,7 +23,7 @@ OUT = "out $(touch x) %j 'a'"
 def submit(program, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("m.toml").write_text(MANIFEST)
-    Path("gate.sh").write_text(GATE)
+    Path("gate.sh").write_text(GATE.format(program=program))
     Path("slurm.toml").write_text('shards = 3\ntime = "10:00"\npartition = "main"\n')
     options = ["--executor", "slurm", "--resources", "slurm.toml", "--out", OUT, "--cache", "cache"]
     return lambda: subprocess.Popen([program, "run", "m.toml", *options], stderr=subprocess.PIPE, text=True)
