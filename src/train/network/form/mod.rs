@@ -46,7 +46,7 @@ impl Lessons {
     ) -> Result<Self> {
         let variety = Variety {
             alterations: form.alterations.get(&dataset.name).copied().unwrap_or(0),
-            as_chroma: form.as_chroma.iter().any(|name| *name == dataset.name),
+            as_chroma: form.as_chroma.contains(&dataset.name),
             seed,
         };
         let variety = if role == Role::Fit { variety } else { Variety::default() };
