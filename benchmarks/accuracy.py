@@ -206,7 +206,8 @@ def main() -> None:
         "billboard": shared / "data/billboard/references"
     }
 
-    rendered = run(work, "rendered", [{"path": name} for name in SETS], features=FEATURES, **grid)
+    # MSAF and the papers have Ellis's beats.
+    rendered = run(work, "rendered", [{"path": name, "beats": "ellis"} for name in SETS], features=FEATURES, **grid)
     cells = boundary_cells(rendered[rendered.feature != "own"], references)
     print_table("Rendered audio", {m: row | {"MSAF": best_peer(peers, f"msaf {m}/")} for m, row in cells.items()})
 
@@ -218,7 +219,12 @@ def main() -> None:
     test = [{"path": str(shared / "data" / "billboard"), "split": "test"}]
     billboard = run(work, "real", test, features=["nnls_chroma"], **grid)
     notes = [{"path": name, "input": "midi"} for name in SETS]
-    scores = {"MIDI": run(work, "notes", notes, boundaries=boundaries), "Rendered": rendered, "Billboard": billboard}
+    scores = {
+        "MIDI": run(work, "notes", notes, boundaries=boundaries),
+        "Rendered": run(work, "default-beats", [{"path": name} for name in SETS], boundaries=boundaries),
+        "Rendered, on `ellis`": rendered,
+        "Billboard": billboard,
+    }
     overview(scores, [method for method in listing["boundaries"] if not method["is_control"]], shared, work)
     recordings(shared, work)
     beside_linkseg(shared, work)

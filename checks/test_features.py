@@ -109,10 +109,10 @@ def test_the_settings_of_the_2016_paper(features, recording, tmp_path):
     )
 
 
-def test_beats_agree_with_librosas(features, recording):
+def test_ellis_agrees_with_librosa(features, recording):
     path, samples = recording
     _, beats = librosa.beat.beat_track(y=samples, units="time")
-    assert mir_eval.beat.f_measure(beats, features(path, "pcp", "--sync", "beat")["beats"]) >= 0.9
+    assert mir_eval.beat.f_measure(beats, features(path, "pcp", "--sync", "beat", "--beats", "ellis")["beats"]) >= 0.9
 
 
 @pytest.mark.parametrize("octave", range(1, 8))

@@ -36,7 +36,7 @@ def files(shared, tmp_path, monkeypatch, sectio):
     shutil.copytree(data / "sargon", tmp_path / "data/my-songs")
 
 
-@pytest.mark.parametrize("page", ["commands.md", "features.md", "python.md", "training.md"])
+@pytest.mark.parametrize("page", ["commands.md", "features.md", "beats.md", "python.md", "training.md"])
 def test_the_examples_run(files, page):
     follow(page)
 

@@ -118,7 +118,7 @@ fn a_network_for_stems_takes_them_from_the_dataset_and_needs_them() {
 
 #[test]
 fn the_networks_conform_with_the_models_that_they_fit() {
-    for id in ["formnet", "cnn_roll", "cnn_mel"] {
+    for id in ["formnet", "cnn_roll", "cnn_mel", "tactus"] {
         assert_eq!(sectio::conformance::check(&sectio::registry(), Some(id)), [""; 0]);
     }
 }
@@ -170,4 +170,15 @@ fn a_model_that_was_removed_comes_back_from_its_checkpoint() {
     let model = trained(&lab, "mine.onnx", "");
     std::fs::remove_file(lab.path("mine.onnx")).unwrap();
     assert!(model == trained(&lab, "mine.onnx", ""));
+}
+
+#[test]
+fn tactus_learns_from_beats_without_sections() {
+    let lab = demo_lab("");
+    std::fs::remove_dir_all(lab.path("set/references")).unwrap();
+    let train = "method = 'tactus'\nbatch = 2\nepoch_examples = 400\nepochs = 1\nalterations = 1";
+    lab.write("train.toml", format!("[[datasets]]\npath = 'set'\ninput = 'midi'\n[train]\n{train}"));
+    lab.sectio("train train.toml --out mine.onnx").exits(0).says("downbeat_f");
+    let f_measure: f64 = lab.table("mine.onnx.curve.csv")[0]["f1"].parse().unwrap();
+    assert!(f_measure > 0.7, "{f_measure}");
 }

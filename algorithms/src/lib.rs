@@ -1,7 +1,8 @@
-//! The boundary and grouping methods of sectio.
+//! The boundary and grouping methods of sectio, and its trained beat tracker.
 //!
 //! Each method is one file, built from the shared `steps`. [`register`] offers them all under their ids.
 
+mod augment;
 mod cbm;
 mod cc;
 mod cnmf;
@@ -15,6 +16,7 @@ mod scluster;
 mod sf;
 mod siplca;
 pub mod steps;
+pub mod tactus;
 #[cfg(test)]
 mod testing;
 mod training;
@@ -23,9 +25,10 @@ mod vmo;
 
 use sectio_core::Registry;
 
-/// Adds every built-in boundary and grouping method.
+/// Adds every built-in boundary and grouping method, and the tracker `tactus`.
 pub fn register(registry: &mut Registry) {
     registry
+        .add_tracker::<tactus::Tactus>()
         .add_boundaries::<formnet::FormBoundaries>()
         .add_boundaries::<foote::Foote>()
         .add_boundaries::<sf::StructuralFeatures>()
@@ -49,7 +52,8 @@ pub fn register(registry: &mut Registry) {
         .add_trainable::<formnet::FormBoundaries>()
         .add_trainable::<olda::OrdinalDiscriminants>()
         .add_trainable::<cnn::RollNetwork>()
-        .add_trainable::<cnn::MelNetwork>();
+        .add_trainable::<cnn::MelNetwork>()
+        .add_trainable::<tactus::Tactus>();
 }
 
 #[cfg(test)]

@@ -42,7 +42,7 @@ pub use key::Key;
 pub use media::{Audio, MediaKind};
 pub use memo::Memo;
 pub use metric::{Best, Metric, MetricColumn, Reference, Unit};
-pub use model::{Fingerprint, Model, ModelCard, ModelFile, TrainingSet};
+pub use model::{Fingerprint, Model, ModelCard, ModelFile, TrainingSet, UNSTATED_TRACKER};
 pub use names::SectionName;
 pub use parameters::{Choice, Parameter, Parameters};
 pub use piece::{GivenFeatures, MediaFile, Piece, Stems};

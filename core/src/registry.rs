@@ -259,6 +259,11 @@ impl<T: ?Sized> Configured<T> {
     pub fn was_trained_on(&self, file: Fingerprint) -> bool {
         self.trained_on.contains(file)
     }
+
+    /// The id of the tracker whose beats its model was trained on, if it has a model with a card.
+    pub fn beat_tracker(&self) -> Option<&str> {
+        self.trained_on.beat_tracker()
+    }
 }
 
 impl<T: ?Sized> Clone for Configured<T> {

@@ -19,10 +19,10 @@ mod tonnetz;
 use sectio_core::Registry;
 
 pub use audio::Recording;
-pub use rhythm::{DEFAULT_TRACKER, estimate_bars, estimate_beats, estimate_rhythm};
+pub use rhythm::{BarDecoder, FRAMES_PER_SECOND, estimate_bars, estimate_beats, estimate_rhythm, keys_by_frame};
 pub use steady::{is_one_chord, is_steady_sound};
 
-/// Adds the built-in beat tracker and features.
+/// Adds the beat tracker `ellis` and the built-in features.
 pub fn register(registry: &mut Registry) {
     registry.add_tracker::<rhythm::Ellis>();
     registry.add_feature::<pcp::Pcp>();

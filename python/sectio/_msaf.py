@@ -14,6 +14,7 @@ from ._analysis import Choice, segment
 from ._sections import Path, Sections, read
 
 SONIFIED_RATE = 22_050
+MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 
 
 def process(
@@ -50,7 +51,9 @@ def process(
                 read(reference, annotator=annotator_id),
                 {"id": labels_id or "none", **(config or {})},
             )
-        options |= {"sync": "frame" if framesync else None, "beats": reference if annot_beats else None}
+        # MSAF has librosa's beats. It takes no MIDI, which keeps its own.
+        tracker = None if pathlib.Path(media).suffix.lower() in MIDI_SUFFIXES else "ellis"
+        options |= {"sync": "frame" if framesync else None, "beats": reference if annot_beats else tracker}
         found = segment(media, boundaries=boundaries, grouping=grouping, feature=feature, **options)
         if not hier:
             return found.boundaries, _numbers(found)

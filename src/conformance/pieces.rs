@@ -34,7 +34,9 @@ impl<'a> Bench<'a> {
         let mut failures = Vec::new();
         let mut note = |plugin: String, result: Result<()>| failures.extend(result.err().map(|error| (plugin, error)));
         for about in self.registry.trackers.abouts().filter(|about| is_chosen(about)) {
-            note(format!("beat tracker `{}`", about.id), self.check_tracker(&Choice::new(&about.id)));
+            for choice in self.models.choices(&self.registry.trackers, &about.id) {
+                note(format!("beat tracker {}", name(&choice)), self.check_tracker(&choice));
+            }
         }
         for about in self.registry.features.abouts().filter(|about| is_chosen(about)) {
             note(format!("feature `{}`", about.id), self.check_feature(&Choice::new(&about.id)));

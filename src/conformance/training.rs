@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use sectio_core::{
-    Catalogue, Choice, Configured, ErrorKind, Examples, MediaKind, Reference, Registry, Result, Segmentation, Split,
-    Trainer, TrainingHost, TrainingSet,
+    Catalogue, Choice, Configured, ErrorKind, Examples, MediaKind, Reference, Registry, Result, Rhythm, Segmentation,
+    Split, Trainer, TrainingHost,
 };
 
 use super::case::{BEAT_SECONDS, CASES};
 use super::ensure;
+use crate::piece::Beats;
 use crate::support::{Worker, contain_panic, scratch_folder, write_atomic};
 use crate::track::DEFAULT_FEATURE;
-use crate::train::{TrackSetting, model_file};
+use crate::train::{TrackSetting, TrainedOn, model_file};
 
 const DATASET: &str = "conformance";
 
@@ -68,8 +69,9 @@ fn fit_on_test_piece(trainer: &Configured<dyn Trainer>, registry: &Registry, thr
     let case = CASES[0];
     let boundaries = (0..=3).map(|section| f64::from(section) * case.seconds / 3.0).collect();
     let sections = Segmentation::from_groups(boundaries, &[0, 1, 0])?;
-    let bars: Vec<f64> =
-        (0..).map(|bar| f64::from(bar) * 4.0 * BEAT_SECONDS).take_while(|&bar| bar < case.seconds).collect();
+    let beats: Vec<f64> =
+        (0..).map(|beat| f64::from(beat) * BEAT_SECONDS).take_while(|&at| at < case.seconds).collect();
+    let bars: Vec<f64> = beats.iter().copied().step_by(4).collect();
     let references = [Reference { bars: &bars, ..(&sections).into() }];
 
     let folder = scratch_folder()?;
@@ -77,7 +79,10 @@ fn fit_on_test_piece(trainer: &Configured<dyn Trainer>, registry: &Registry, thr
     let mut training = Vec::new();
     let mut validation = Vec::new();
     for media in [MediaKind::Audio, MediaKind::Midi].into_iter().filter(|media| trainer.about.media.contains(media)) {
-        let music = case.music(media, folder.path(), registry)?;
+        let mut music = case.music(media, folder.path(), registry)?;
+        if registry.trackers.get(&trainer.about.id).is_ok() {
+            music = music.with_beats(Beats::Only(Rhythm { beats: beats.clone(), bars: bars.clone() }));
+        }
         for (split, examples) in [(Split::Training, &mut training), (Split::Validation, &mut validation)] {
             let feature = Choice::new(DEFAULT_FEATURE);
             let setting = TrackSetting { trainer, registry, dataset: DATASET, split, feature, seed: 0 };
@@ -89,5 +94,5 @@ fn fit_on_test_piece(trainer: &Configured<dyn Trainer>, registry: &Registry, thr
         validation: validation.iter().map(AsRef::as_ref).collect(),
     };
     let fitted = contain_panic(|| trainer.plugin.fit(&examples, &SilentHost))?;
-    Ok(model_file(trainer, &fitted, &TrainingSet::new()))
+    Ok(model_file(trainer, &fitted, &TrainedOn::default()))
 }

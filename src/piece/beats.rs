@@ -13,6 +13,9 @@ use super::method_call::invalid_result;
 use super::stage::Stage;
 use super::{Media, Music, read_rhythm};
 
+/// The id of the tracker that is used unless another is named.
+pub(crate) const DEFAULT_TRACKER: &str = sectio_algorithms::tactus::ID;
+
 /// Where beats and bars come from.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -90,6 +93,15 @@ impl Music {
         }
     }
 
+    /// The id of the tracker whose beats a method gets, unless they are given or written or the user named the tracker.
+    pub(super) fn tracker_for<T: ?Sized>(&self, method: &Configured<T>) -> Option<String> {
+        let is_trackable = self.media() != MediaKind::Features && self.written_rhythm().is_none();
+        let is_tracked = is_trackable && matches!(self.settings.beats, Some(Beats::Found));
+        let for_model = self.for_model_of(method).ok().flatten();
+        let tracker = for_model.as_deref().unwrap_or(self).settings.trackers.first();
+        tracker.filter(|_| is_tracked && method.about.sync.is_some()).map(|tracker| tracker.about.id.clone())
+    }
+
     fn written_rhythm(&self) -> Option<&Rhythm> {
         if let Media::Midi(score) = self.content.media() { score.rhythm.as_ref() } else { None }
     }
@@ -100,7 +112,7 @@ impl Music {
 
     /// Calls the chosen tracker, or else the default one, on the piece without its beats.
     fn call_tracker(&self, call: impl FnOnce(&dyn BeatTracker, &dyn Piece) -> Result<Rhythm>) -> Result<Rhythm> {
-        let tracker = self.source_of_beats()?.tracker().or(self.settings.default_tracker.as_ref());
+        let tracker = self.source_of_beats()?.tracker().or(self.settings.trackers.first());
         let Configured { about, plugin, .. } =
             tracker.ok_or_else(|| Error::not_applicable("the registry has no default beat tracker"))?;
         about.check_media(self.media())?;

@@ -36,7 +36,13 @@ pub(super) type BoundariesOrNone = std::result::Result<Boundaries, NoSections>;
 impl<T: ?Sized> MethodCall<'_, T> {
     fn on_input<V>(&self, music: &Music, call: impl FnOnce(&Input) -> Result<V>) -> Result<OnGrid<V>> {
         let seed = seed_for(music, self.seed)?;
-        let input = Input::new(music, self.feature, self.sync.unwrap_or(GridKind::Frame), seed)?;
+        let for_model = music.for_model_of(self.method)?;
+        let input = Input::new(
+            for_model.as_deref().unwrap_or(music),
+            self.feature,
+            self.sync.unwrap_or(GridKind::Frame),
+            seed,
+        )?;
         Ok(OnGrid { value: call(&input)?, grid: self.sync.map(|_| input.grid().kind()) })
     }
 

@@ -18,6 +18,7 @@ mod stage;
 mod stored;
 
 pub use self::beats::Beats;
+pub(crate) use self::beats::DEFAULT_TRACKER;
 pub use self::cache::{Cache, CacheUse};
 pub use self::content::Media;
 pub use self::extract::extract;

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use sectio_core::{
     Audio, BeatTracker, Catalogue, Choice, Code, Configured, Error, ErrorKind, Feature, Features, Key, MediaFile,
-    MediaKind, Memo, Piece, Registry, Repair, Result, Score, Stems,
+    MediaKind, Memo, Piece, Registry, Repair, Result, Score, Stems, UNSTATED_TRACKER,
 };
 use sectio_datasets::Length;
-use sectio_features::{DEFAULT_TRACKER, Recording};
+use sectio_features::Recording;
 use serde::{Serialize, Serializer};
 
 use super::content::{Content, Parts};
 use super::stage::{Stage, Stages};
-use super::{Beats, LengthSource, Media, StoredFeatures};
+use super::{Beats, DEFAULT_TRACKER, LengthSource, Media, StoredFeatures};
 
 /// Media with everything that has been computed from it so far.
 pub struct Music {
@@ -28,7 +28,8 @@ pub struct Music {
 pub(super) struct Settings {
     /// `None` for the piece that a beat tracker is given.
     pub beats: Option<Beats>,
-    pub default_tracker: Option<Configured<dyn BeatTracker>>,
+    /// The first estimates the beats that are not given. A model that was trained with another gets that one's.
+    pub trackers: Vec<Configured<dyn BeatTracker>>,
     #[serde(serialize_with = "outside_code")]
     features: Catalogue<dyn Feature>,
     /// The length in seconds of a piece without audio or MIDI, where its dataset decides that.
@@ -43,9 +44,10 @@ fn outside_code<S: Serializer>(features: &Catalogue<dyn Feature>, serializer: S)
 
 impl Settings {
     fn new(registry: &Registry) -> Self {
+        let tracker = |id| registry.trackers.configure(&Choice::new(id)).ok();
         Self {
             beats: Some(Beats::Found),
-            default_tracker: registry.trackers.configure(&Choice::new(DEFAULT_TRACKER)).ok(),
+            trackers: [DEFAULT_TRACKER, UNSTATED_TRACKER].into_iter().filter_map(tracker).collect(),
             features: registry.features.clone(),
             length: None,
         }
@@ -53,7 +55,7 @@ impl Settings {
 
     fn is_cacheable(&self) -> bool {
         let chosen_tracker = self.beats.as_ref().and_then(Beats::tracker);
-        let trackers = chosen_tracker.into_iter().chain(&self.default_tracker).map(|tracker| &tracker.about);
+        let trackers = chosen_tracker.into_iter().chain(&self.trackers).map(|tracker| &tracker.about);
         self.features.abouts().chain(trackers).all(|about| about.code != Code::Unknown)
     }
 }
@@ -77,6 +79,14 @@ impl Music {
     #[must_use]
     pub fn with_beats(&self, beats: Beats) -> Self {
         Self::assemble(Arc::clone(&self.content), Settings { beats: Some(beats), ..self.settings.clone() })
+    }
+
+    /// The same music for a method whose model was trained with another built-in tracker than the default one.
+    pub(super) fn for_model_of<T: ?Sized>(&self, method: &Configured<T>) -> Result<Option<Arc<Self>>> {
+        let is_wanted = |tracker: &Configured<_>| Some(tracker.about.id.as_str()) == method.beat_tracker();
+        let Some(index @ 1..) = self.settings.trackers.iter().position(is_wanted) else { return Ok(None) };
+        let settings = Settings { trackers: self.settings.trackers[index..].to_vec(), ..self.settings.clone() };
+        self.memo().get(index, || Ok(Self::assemble(Arc::clone(&self.content), settings))).map(Some)
     }
 
     /// The same music as a beat tracker sees it.

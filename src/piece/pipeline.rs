@@ -216,6 +216,12 @@ impl Pipeline {
         if let Some(beats) = music.settings.beats.as_ref().and_then(Beats::describe) {
             provenance["beats"] = beats;
         }
+        let of_boundaries = self.boundaries.method().and_then(|method| music.tracker_for(method));
+        let grouping = self.grouping.as_ref().and_then(GroupingSource::method);
+        let of_grouping = grouping.and_then(|method| music.tracker_for(method));
+        if of_boundaries.is_some() || of_grouping.is_some() {
+            provenance["beat_trackers"] = json!({ "boundaries": of_boundaries, "grouping": of_grouping });
+        }
         if let Some(reason) = analysed.no_sections {
             provenance["no_sections"] = json!(reason);
         }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use sectio_core::{
     AnyExample, Choice, Configured, Error, Examples, Fingerprint, Key, Piece, Reference, Registry, Result, Split,
-    Trainer, TrainingSet,
+    Trainer,
 };
 use sectio_datasets::Track;
 
-use super::TrackSetting;
-use crate::piece::{Cache, Music, NoSections};
+use super::{TrackSetting, TrainedOn};
+use crate::piece::{Cache, DEFAULT_TRACKER, Music, NoSections};
 use crate::results::{Problem, Status};
 use crate::support::{RunOptions, progress_bar, workers};
 use crate::track::{BeatSource, Evaluation, FileLog, PlannedDataset, TrackReader};
@@ -35,6 +35,8 @@ pub(super) struct TrackExample<E = Box<AnyExample>> {
     pub example: E,
     /// Of the files that hold the track's music.
     media: Vec<Fingerprint>,
+    /// The id of the beat tracker, if the manifest names one.
+    tracker: Option<String>,
     /// See [`TrackSetting::key`].
     pub key: Key,
     /// Whether the key changes with every edit to the code behind the example.
@@ -109,13 +111,15 @@ impl Recipe<'_> {
         make: Make<E>,
     ) -> Result<TrackExample<E>> {
         let &Self { trainer, registry, evaluation, seed, .. } = self;
-        let beats = self.beats.unwrap_or(&dataset.beats);
+        // A tracker learns from the annotated beats, and needs no sections.
+        let is_tracker = registry.trackers.get(&trainer.about.id).is_ok();
+        let beats = if is_tracker { &BeatSource::Reference } else { self.beats.unwrap_or(&dataset.beats) };
         let reader =
             TrackReader { registry, evaluation, dataset, track, cache, beats: &[beats], may_lack_media: false };
         let open = reader.open(&mut log.files)?;
         log.left_out.clone_from(&open.left_out);
         let references: Vec<_> = open.references.iter().map(|reference| reference.with_bars(&open.bars)).collect();
-        if references.is_empty() {
+        if references.is_empty() && !is_tracker {
             return Err(Error::not_applicable("there is no reference by the chosen annotators at the chosen levels"));
         }
         let music = open.music(beats)?;
@@ -125,7 +129,7 @@ impl Recipe<'_> {
             feature = open.feature(dataset.feature(&feature))?;
         }
         // No method is asked about such a piece, so none should learn from it.
-        if let Some(reason) = NoSections::of(&music, reads_feature.then_some(&feature))? {
+        if !is_tracker && let Some(reason) = NoSections::of(&music, reads_feature.then_some(&feature))? {
             return Err(Error::not_applicable(reason.to_string()));
         }
         let setting = TrackSetting { trainer, registry, dataset: &dataset.name, split, feature, seed };
@@ -133,6 +137,7 @@ impl Recipe<'_> {
             split,
             example: make(&setting, &music, &references)?,
             media: log.files.fingerprints(),
+            tracker: if let BeatSource::Tracker(tracker) = beats { Some(tracker.about.id.clone()) } else { None },
             key: setting.key(&music, &references)?,
             is_cacheable: music.is_cacheable(),
         })
@@ -157,8 +162,10 @@ impl<'a> ExampleSet<'a> {
         Examples { training: of_split(Split::Training), validation: of_split(Split::Validation) }
     }
 
-    pub fn trained_on(&self) -> TrainingSet {
-        self.of_split(Split::Training).flat_map(|track| &track.media).copied().collect()
+    pub fn trained_on(&self) -> TrainedOn {
+        let tracks = || self.of_split(Split::Training);
+        let tracker = tracks().find_map(|track| track.tracker.as_deref()).unwrap_or(DEFAULT_TRACKER);
+        TrainedOn { media: tracks().flat_map(|track| &track.media).copied().collect(), beat_tracker: tracker.into() }
     }
 
     pub fn keys(&self) -> Vec<Key> {

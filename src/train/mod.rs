@@ -17,7 +17,7 @@ use self::files::TrainingFiles;
 pub(crate) use self::files::check_replaceable;
 pub(crate) use self::track::TrackSetting;
 use crate::manifest::TrainingPlan;
-use crate::piece::Cache;
+use crate::piece::{Cache, DEFAULT_TRACKER};
 use crate::results::{Problem, Status};
 use crate::support::{RunOptions, contain_panic, write_atomic};
 
@@ -77,17 +77,26 @@ impl Training {
     }
 }
 
+/// What a model's card says of its training.
+pub(crate) struct TrainedOn {
+    pub media: TrainingSet,
+    pub beat_tracker: String,
+}
+
+impl Default for TrainedOn {
+    fn default() -> Self {
+        Self { media: TrainingSet::new(), beat_tracker: DEFAULT_TRACKER.into() }
+    }
+}
+
 /// The content of the model's file, with its card.
-pub(crate) fn model_file(
-    trainer: &Configured<dyn Trainer>,
-    fitted: &Fitted<Value>,
-    trained_on: &TrainingSet,
-) -> Vec<u8> {
+pub(crate) fn model_file(trainer: &Configured<dyn Trainer>, fitted: &Fitted<Value>, trained_on: &TrainedOn) -> Vec<u8> {
     let card = ModelCard {
         method: trainer.about.id.clone(),
         version: trainer.plugin.about_training().model_version,
         learned: fitted.learned.clone(),
-        trained_on: trained_on | &fitted.pretrained_on,
+        beat_tracker: trained_on.beat_tracker.clone(),
+        trained_on: &trained_on.media | &fitted.pretrained_on,
     };
     card.into_file(fitted.network.clone())
 }

@@ -157,7 +157,10 @@ fn a_manifest_with_every_key_gives_the_same_rows() {
 #[test]
 fn training_manifests_with_every_key_are_accepted() {
     let lab = lab_with_dataset();
-    let summary = lab.sectio("train train-olda.toml").exits(0).stdout;
+    lab.sectio("train train-olda.toml").exits(0);
+    // With the beats of that release, it chooses what that release did.
+    lab.write("on-ellis.toml", stored("train-olda.toml").replace("[evaluation]", "beats = 'ellis'\n[evaluation]"));
+    let summary = lab.sectio("train on-ellis.toml --force").exits(0).stdout;
     assert!(summary.contains("on 3 tracks. Chose ridge 0.1 and penalty 10 on 1 validation track"), "{summary}");
 
     // A build without libtorch checks the whole manifest before it says that it cannot train.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, Axis};
-use sectio_core::{Error, ErrorKind, GridKind, Input, MediaKind, Model, Result, nearest};
+use ndarray::Array2;
+use sectio_core::{Error, GridKind, Input, MediaKind, Model, Result, nearest};
 use serde::{Deserialize, Serialize};
 
 use super::FormBoundaries;
@@ -12,7 +12,7 @@ use super::features::{COLUMNS, StepFeatures};
 use super::generation::Generation;
 use super::logits::Logits;
 use super::postprocessing::Postprocessing;
-use crate::networks::Network;
+use crate::networks::{Network, network_of_columns};
 
 /// The log-odds of a boundary between two pieces. Hardly any within a piece is as certain.
 const JOIN_LOGIT: f32 = 9.0;
@@ -49,10 +49,7 @@ pub(super) struct Prediction {
 
 impl Prediction {
     fn new(features: StepFeatures, network: &Network, settings: &FormSettings) -> Result<Self> {
-        let shape = (settings.generation.outputs(), features.steps());
-        let batch = features.rows().reversed_axes().insert_axis(Axis(1)).insert_axis(Axis(0));
-        let logits = network.logits(batch, shape.0 * shape.1)?;
-        let output = Array2::from_shape_vec(shape, logits).expect("the length was checked");
+        let output = network.along_rows(features.rows(), settings.generation.outputs())?;
         let is_song = Logits { features: &features, values: output.view() }.is_song();
         Ok(Self { postprocessing: settings.postprocessing(features.media(), is_song)?.clone(), features, output })
     }
@@ -87,22 +84,9 @@ pub(super) fn predict(model: &Model<FormBoundaries>, input: &Input) -> Result<Ar
         // A kind of input that the model does not take is refused before any work.
         settings.postprocessing(input.piece().media(), true)?;
         let pieces = StepFeatures::of_each_piece(input, settings.generation)?;
-        pieces.into_iter().map(|features| Prediction::new(features, &*model.network(load_network)?, settings)).collect()
+        pieces
+            .into_iter()
+            .map(|features| Prediction::new(features, &*model.network(network_of_columns::<COLUMNS>)?, settings))
+            .collect()
     })
-}
-
-/// Loads a network that the user named, so that a wrong one stops a run before it starts.
-pub(super) fn check_network(model: &Model<FormBoundaries>) -> Result<()> {
-    if model.file().is_some() {
-        model.network(load_network).map_err(|error| error.with_kind(ErrorKind::Usage))?;
-    }
-    Ok(())
-}
-
-fn load_network(onnx: &[u8]) -> Result<Network> {
-    let network = Network::load(onnx)?;
-    if !network.takes([1, COLUMNS, 1, 1]) {
-        return Err(Error::malformed(format!("the network must take {COLUMNS} values for each step")));
-    }
-    Ok(network)
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use ndarray::ArrayView4;
+use ndarray::{Array2, ArrayView2, ArrayView4, Axis};
 use rten::{Dimension, Model, RunOptions, ThreadPool, ValueView};
-use sectio_core::{Error, Result};
+use sectio_core::{Error, ErrorKind, Result, Trainable};
 
 /// A network with one input of batch × channels × height × width, and one output of logits.
 pub struct Network {
@@ -34,6 +34,12 @@ impl Network {
         with_threads(|threads| self.run(input, length, threads))
     }
 
+    /// For a network along time: from steps × columns to `outputs` × steps.
+    pub(crate) fn along_rows(&self, rows: ArrayView2<f32>, outputs: usize) -> Result<Array2<f32>> {
+        let logits = self.logits(rows.t().insert_axis(Axis(1)).insert_axis(Axis(0)), outputs * rows.nrows())?;
+        Ok(Array2::from_shape_vec((outputs, rows.nrows()), logits).expect("the length was checked"))
+    }
+
     /// As [`logits`](Self::logits), for many inputs that share their threads.
     pub(crate) fn run(&self, input: ArrayView4<f32>, length: usize, threads: &Arc<ThreadPool>) -> Result<Vec<f32>> {
         let failed = |cause: &dyn std::fmt::Display| Error::failed(format!("the model cannot be run: {cause}"));
@@ -48,6 +54,26 @@ impl Network {
         }
         Ok(logits)
     }
+}
+
+/// Loads a network along time, which must take this many values for each step.
+pub(crate) fn network_of_columns<const COLUMNS: usize>(onnx: &[u8]) -> Result<Network> {
+    let network = Network::load(onnx)?;
+    if !network.takes([1, COLUMNS, 1, 1]) {
+        return Err(Error::malformed(format!("the network must take {COLUMNS} values for each step")));
+    }
+    Ok(network)
+}
+
+/// Loads a network that the user named, so that a wrong one stops a run before it starts.
+pub(crate) fn check_network<M: Trainable>(
+    model: &sectio_core::Model<M>,
+    load: fn(&[u8]) -> Result<Network>,
+) -> Result<()> {
+    if model.file().is_some() {
+        model.network(load).map_err(|error| error.with_kind(ErrorKind::Usage))?;
+    }
+    Ok(())
 }
 
 /// Does the work on as many threads as the caller has. Left to itself, rten would use every core.

@@ -89,6 +89,51 @@ pub fn mean_along_time(rows: ArrayView2<f32>, radius: usize) -> Array2<f32> {
     sums / (2 * radius + 1) as f32
 }
 
+/// The mean within `radius` rows on each side. Its time does not grow with the radius, and the ends are not mirrored.
+pub(crate) fn moving_mean(rows: ArrayView2<f32>, radius: usize) -> Array2<f32> {
+    let sums = CumulativeSums::of(rows);
+    let mut means = Vec::with_capacity(rows.len());
+    for row in 0..rows.nrows() {
+        let (first, end) = (row.saturating_sub(radius), rows.nrows().min(row + radius + 1));
+        let window = sums.before(end).iter().zip(sums.before(first));
+        means.extend(window.map(|(until_end, until_first)| (until_end - until_first) / (end - first) as f32));
+    }
+    Array2::from_shape_vec(rows.dim(), means).expect("there is a mean for each value")
+}
+
+/// Novelty at several scales. For each row and width, the distance between the mean rows before it and from it on.
+pub(crate) fn contrast_along_time(rows: ArrayView2<f32>, widths: &[usize]) -> Array2<f32> {
+    let sums = CumulativeSums::of(rows);
+    Array2::from_shape_fn((rows.nrows(), widths.len()), |(row, scale)| {
+        let width = widths[scale];
+        let ends = sums.before(row.saturating_sub(width)).iter().zip(sums.before(rows.nrows().min(row + width)));
+        let squares = ends.zip(sums.before(row)).map(|((first, last), here)| (first + last - 2.0 * here).powi(2));
+        squares.sum::<f32>().sqrt() / width as f32
+    })
+}
+
+/// With these, the sum over any window of rows is one subtraction.
+struct CumulativeSums {
+    values: Vec<f32>,
+    columns: usize,
+}
+
+impl CumulativeSums {
+    fn of(rows: ArrayView2<f32>) -> Self {
+        let columns = rows.ncols();
+        let mut values = vec![0.0; columns];
+        values.extend(rows.iter());
+        for index in columns..values.len() {
+            values[index] += values[index - columns];
+        }
+        Self { values, columns }
+    }
+
+    fn before(&self, row: usize) -> &[f32] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+}
+
 /// Smooths a curve with a Gaussian whose standard deviation is in steps. Like SciPy's, it reaches four deviations.
 ///
 /// ```
@@ -145,6 +190,19 @@ mod tests {
     #[test]
     fn a_mean_mirrors_the_ends() {
         assert_eq!(mean_along_time(array![[3.0], [0.0], [6.0]].view(), 1), array![[2.0], [3.0], [4.0]]);
+    }
+
+    #[test]
+    fn a_moving_mean_is_of_fewer_rows_at_the_ends() {
+        assert_eq!(moving_mean(array![[3.0], [0.0], [6.0]].view(), 1), array![[1.5], [3.0], [3.0]]);
+    }
+
+    #[test]
+    fn contrast_peaks_where_one_sound_gives_way_to_another() {
+        let rows = Array2::from_shape_fn((200, 2), |(step, column)| f32::from((step < 100) == (column == 0)));
+        let contrast = contrast_along_time(rows.view(), &[2, 4, 8]);
+        assert_eq!(contrast.row(100).to_vec(), [2f32.sqrt(); 3]);
+        assert_eq!(contrast.row(96).to_vec(), [0.0, 0.0, 0.5f32.sqrt()]);
     }
 
     #[test]

@@ -56,6 +56,8 @@ pub mod viterbi;
 pub(crate) mod hmm;
 pub(crate) mod limits;
 pub(crate) mod matrix;
+pub(crate) mod notes;
+pub(crate) mod pitch;
 pub(crate) mod spectral;
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Normalising and padding a feature, which has one row for each step.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip, s};
 
 /// Averaging a constant feature leaves rounding errors of up to this fraction of its value.
 const ROUNDING: f32 = 1e-4;
@@ -175,6 +175,17 @@ pub(crate) fn mirrored_indices(count: usize, margin: usize) -> impl Iterator<Ite
         None => 0..0,
     };
     indices.map(move |index| (index % period).min(period - 1 - index % period))
+}
+
+/// Concatenates the columns of all parts. The result is in row-major order.
+pub(crate) fn side_by_side(parts: &[ArrayView2<f32>]) -> Array2<f32> {
+    let mut rows = Array2::zeros((parts[0].nrows(), parts.iter().map(ArrayView2::ncols).sum()));
+    let mut column = 0;
+    for part in parts {
+        rows.slice_mut(s![.., column..column + part.ncols()]).assign(part);
+        column += part.ncols();
+    }
+    rows
 }
 
 #[cfg(test)]

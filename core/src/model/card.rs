@@ -13,7 +13,9 @@ use crate::{Error, Parameters, Result, TrainingSet};
 const ONNX_PROPERTY: &str = "sectio";
 /// The field for a learned value that cannot be merged into the card, such as a number or a list.
 const LEARNED: &str = "learned";
-const RESERVED_FIELDS: [&str; 4] = ["method", "version", "trained_on", LEARNED];
+const RESERVED_FIELDS: [&str; 5] = ["method", "version", "beat_tracker", "trained_on", LEARNED];
+/// The tracker of a card that names none. It was the only one when such cards were written.
+pub const UNSTATED_TRACKER: &str = "ellis";
 
 /// All that a model's file holds, except for the weights of a network.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +26,8 @@ pub struct ModelCard {
     pub version: u32,
     /// What the method learned, in a form of its own.
     pub learned: Value,
+    /// The id of the tracker that estimated beats in the training. If it is built in, it also does so where the model runs.
+    pub beat_tracker: String,
     /// The media of the training tracks. Validation tracks are not among them.
     pub trained_on: TrainingSet,
 }
@@ -33,10 +37,16 @@ pub struct ModelCard {
 struct StoredCard {
     method: String,
     version: u32,
+    #[serde(default = "unstated_tracker")]
+    beat_tracker: String,
     #[serde(flatten)]
     learned: Parameters,
     #[serde(default)]
     trained_on: TrainingSet,
+}
+
+fn unstated_tracker() -> String {
+    UNSTATED_TRACKER.into()
 }
 
 /// The layout of the `olda` models that were written before all methods shared one card.
@@ -80,7 +90,8 @@ impl ModelCard {
             && format == "sectio olda"
         {
             let OldaModel { learned, trained_on } = model;
-            return Ok(Some(Self { method: "olda".into(), version, learned: learned.into(), trained_on }));
+            let (method, beat_tracker) = ("olda".into(), unstated_tracker());
+            return Ok(Some(Self { method, version, learned: learned.into(), beat_tracker, trained_on }));
         }
         // The last one counts, because a network may have had a card before this one was appended.
         let properties = OnnxMetadata::decode(file).unwrap_or_default().properties;
@@ -128,19 +139,19 @@ pub(super) fn damaged() -> Error {
 }
 
 impl From<StoredCard> for ModelCard {
-    fn from(StoredCard { method, version, mut learned, trained_on }: StoredCard) -> Self {
+    fn from(StoredCard { method, version, beat_tracker, mut learned, trained_on }: StoredCard) -> Self {
         let learned = learned.remove(LEARNED).unwrap_or_else(|| learned.into());
-        Self { method, version, learned, trained_on }
+        Self { method, version, beat_tracker, learned, trained_on }
     }
 }
 
 impl From<ModelCard> for StoredCard {
-    fn from(ModelCard { method, version, learned, trained_on }: ModelCard) -> Self {
+    fn from(ModelCard { method, version, beat_tracker, learned, trained_on }: ModelCard) -> Self {
         let learned = match learned {
             Value::Object(fields) if !RESERVED_FIELDS.iter().any(|name| fields.contains_key(*name)) => fields,
             other => Parameters::from_iter([(LEARNED.to_owned(), other)]),
         };
-        Self { method, version, learned, trained_on }
+        Self { method, version, beat_tracker, learned, trained_on }
     }
 }
 
@@ -156,7 +167,7 @@ mod tests {
 
     fn card(learned: Value) -> ModelCard {
         let trained_on = [Key::of_bytes(b"a song").fingerprint()].into();
-        ModelCard { method: "mine".into(), version: 1, learned, trained_on }
+        ModelCard { method: "mine".into(), version: 1, beat_tracker: "comb".into(), learned, trained_on }
     }
 
     #[test]
@@ -174,7 +185,8 @@ mod tests {
     fn the_first_layout_of_olda_is_migrated() {
         let file = br#"{"format":"sectio olda","version":1,"model":{"penalty":14.0,"trained_on":[7]}}"#;
         let migrated = ModelCard::read(file).unwrap().unwrap().into_file(None);
-        assert_eq!(migrated, b"{\"method\":\"olda\",\"version\":1,\"penalty\":14.0,\"trained_on\":[7]}\n");
+        let expected = br#"{"method":"olda","version":1,"beat_tracker":"ellis","penalty":14.0,"trained_on":[7]}"#;
+        assert_eq!(migrated.trim_ascii_end(), expected);
     }
 
     #[test]

@@ -6,7 +6,7 @@ mod file;
 mod parameter;
 mod trained_on;
 
-pub use card::ModelCard;
+pub use card::{ModelCard, UNSTATED_TRACKER};
 pub(crate) use declared::{model_parameter, resolve_model};
 pub(crate) use file::FILE_FORMAT;
 pub use file::ModelFile;

@@ -1,4 +1,4 @@
-//! Which media a method was trained on, so that a run can warn of scores on training data.
+//! What a method was trained on: its media, so that a run can warn of scores on training data, and its beats.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -26,23 +26,23 @@ pub type TrainingSet = BTreeSet<Fingerprint>;
 /// A model that is compiled into the program. Its card is read when a run first asks what it was trained on.
 pub(crate) struct ShippedModel {
     bytes: &'static [u8],
-    trained_on: OnceLock<TrainingSet>,
+    card: OnceLock<Option<ModelCard>>,
 }
 
 impl ShippedModel {
     pub fn new(bytes: &'static [u8]) -> Arc<Self> {
-        Arc::new(Self { bytes, trained_on: OnceLock::new() })
+        Arc::new(Self { bytes, card: OnceLock::new() })
     }
 
-    fn trained_on(&self) -> &TrainingSet {
-        self.trained_on.get_or_init(|| training_set_in(self.bytes))
+    fn card(&self) -> Option<&ModelCard> {
+        self.card.get_or_init(|| card_in(self.bytes)).as_ref()
     }
 }
 
-/// The training data of all the models that one configured plugin uses.
+/// The cards of all the models that one configured plugin uses.
 #[derive(Default)]
 pub(crate) struct TrainedOn {
-    named_models: TrainingSet,
+    named_models: Vec<ModelCard>,
     shipped_model: Option<Arc<ShippedModel>>,
 }
 
@@ -58,19 +58,26 @@ impl TrainedOn {
             }
             for path in values.iter().filter_map(ModelFile::path_in) {
                 let model = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
-                trained_on.named_models.extend(training_set_in(&model));
+                trained_on.named_models.extend(card_in(&model));
             }
         }
         Ok(trained_on)
     }
 
     pub fn contains(&self, file: Fingerprint) -> bool {
-        self.named_models.contains(&file)
-            || self.shipped_model.as_ref().is_some_and(|shipped| shipped.trained_on().contains(&file))
+        self.cards().any(|card| card.trained_on.contains(&file))
+    }
+
+    /// That of the first model.
+    pub fn beat_tracker(&self) -> Option<&str> {
+        self.cards().next().map(|card| card.beat_tracker.as_str())
+    }
+
+    fn cards(&self) -> impl Iterator<Item = &ModelCard> {
+        self.named_models.iter().chain(self.shipped_model.as_ref().and_then(|shipped| shipped.card()))
     }
 }
 
-/// Empty for a file without a card.
-fn training_set_in(model: &[u8]) -> TrainingSet {
-    ModelCard::read(model).ok().flatten().map(|card| card.trained_on).unwrap_or_default()
+fn card_in(model: &[u8]) -> Option<ModelCard> {
+    ModelCard::read(model).ok().flatten()
 }

@@ -67,7 +67,8 @@ use crate::{Error, ErrorKind, Parameters, Plugin, Result, TrainingSet};
 /// # impl TrainingHost for Host {}
 /// let examples = Examples { training: vec![&10.0, &20.0], validation: vec![] };
 /// let fitted = UsualLength::fit(&(), &examples, &Host)?.into_json()?;
-/// let card = ModelCard { method: "usual".into(), version: 1, learned: fitted.learned, trained_on: [].into() };
+/// let (method, beat_tracker) = ("usual".into(), "tactus".into());
+/// let card = ModelCard { method, version: 1, learned: fitted.learned, beat_tracker, trained_on: [].into() };
 /// let file = tempfile::NamedTempFile::new()?;
 /// std::fs::write(&file, card.into_file(None))?;
 ///

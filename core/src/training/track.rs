@@ -23,6 +23,8 @@ pub struct TrainingTrack<'a> {
     /// What it is used for. Only training tracks should be augmented.
     pub split: Split,
     /// One for each chosen annotator and level, and at least one.
+    ///
+    /// A beat tracker may get none. Its piece has the annotated beats and bars instead.
     pub references: &'a [Reference<'a>],
     /// The manifest's seed.
     pub seed: u64,

@@ -71,7 +71,7 @@ pub(super) fn reason_to_distrust(timing: Timing, meters: &[(u64, Meter)], notes:
 
 /// Beats at the written tempo, shifted to fall on the notes. This serves a file whose tempo is right and whose meter
 /// is wrong. `None` if the notes do not keep that tempo.
-pub(crate) fn beats_at_written_tempo(score: &Score) -> Option<Vec<f64>> {
+pub fn beats_at_written_tempo(score: &Score) -> Option<Vec<f64>> {
     /// How closely the onsets must keep to a grid of sixteenths, where 1 is exact.
     const MIN_RESULTANT_LENGTH: f64 = 0.5;
     /// The fraction of the notes that must start on the beat. At a wrong tempo, each sixteenth would get a quarter.

@@ -16,7 +16,7 @@ use std::path::Path;
 use midly::{Format, Timing};
 use sectio_core::{Error, Note, Repair, Repaired, Result, Score, TempoMap};
 
-pub(crate) use self::bars::beats_at_written_tempo;
+pub use self::bars::beats_at_written_tempo;
 use self::events::{Event, Events};
 use self::faults::{Fault, Faults};
 use self::notes::Performance;

@@ -5,12 +5,10 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::frame_at;
+use super::{BarDecoder, frame_at};
 
-/// For each meter, the beats in a bar and the cost of each beat. Costs are in standard deviations of the evidence.
-const METERS: [(usize, f32); 2] = [(4, 0.0), (3, 0.03)];
-/// The cost of a bar that is cut short or that changes the meter.
-const CHANGE_COST: f32 = 14.0;
+/// Costs are in standard deviations of the evidence.
+const BARS: BarDecoder = BarDecoder { meters: &[(4, 0.0), (3, 0.03)], change_cost: 14.0 };
 /// The pitches of this many beats before and after a beat are compared.
 const SPAN: usize = 2;
 /// Accents fall on backbeats as often as on downbeats, so they decide only where the pitches never change.
@@ -23,7 +21,7 @@ pub(super) fn find(beats: &[f64], semitones: ArrayView2<f32>, envelope: &[f32]) 
     let pitches = mean_after_each(&frames, semitones).mapv(|strength| strength.max(0.0).sqrt());
     let accents = frames.iter().map(|&frame| envelope[frame.saturating_sub(1)..].iter().take(3).sum()).collect();
     let evidence = standardised(change(&pitches) + ACCENT_WEIGHT * standardised(accents));
-    downbeats(&evidence).into_iter().map(|beat| beats[beat]).collect()
+    BARS.downbeats(&evidence.to_vec()).into_iter().map(|beat| beats[beat]).collect()
 }
 
 /// The mean of the rows from each frame to the next.
@@ -52,49 +50,4 @@ fn change(rows: &Array2<f32>) -> Array1<f32> {
 
 fn standardised(values: Array1<f32>) -> Array1<f32> {
     (&values - values.mean().unwrap_or(0.0)) / values.std(0.0).max(1e-6)
-}
-
-/// The most probable downbeats, by the Viterbi algorithm. A state is a meter and a position in the bar.
-fn downbeats(evidence: &Array1<f32>) -> Vec<usize> {
-    struct State {
-        position: usize,
-        cost: f32,
-        follows: usize,
-    }
-    let mut states = Vec::new();
-    for (length, cost) in METERS {
-        let first = states.len();
-        states.extend((0..length).map(|position| State {
-            position,
-            cost,
-            follows: first + (position + length - 1) % length,
-        }));
-    }
-    let best_of = |totals: &[f32]| (0..totals.len()).min_by(|&a, &b| totals[b].total_cmp(&totals[a])).unwrap_or(0);
-
-    let mut totals = vec![0.0; states.len()];
-    let mut backpointers = Vec::new();
-    for &evidence in evidence {
-        let best = best_of(&totals);
-        let arrive = |state: &State| {
-            let (usual, changed) = (totals[state.follows], totals[best] - CHANGE_COST);
-            let (origin, total) =
-                if state.position == 0 && changed > usual { (best, changed) } else { (state.follows, usual) };
-            (origin, total - state.cost + if state.position == 0 { evidence } else { 0.0 })
-        };
-        let (from, next): (Vec<usize>, Vec<f32>) = states.iter().map(arrive).unzip();
-        backpointers.push(from);
-        totals = next;
-    }
-
-    let mut state = best_of(&totals);
-    let mut downbeats = Vec::new();
-    for (beat, backpointers) in backpointers.iter().enumerate().rev() {
-        if states[state].position == 0 {
-            downbeats.push(beat);
-        }
-        state = backpointers[state];
-    }
-    downbeats.reverse();
-    downbeats
 }

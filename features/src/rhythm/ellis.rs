@@ -1,4 +1,4 @@
-//! The built-in beat tracker as a plugin.
+//! Ellis's beat tracker as a plugin.
 
 use schemars::JsonSchema;
 use sectio_core::{About, BeatTracker, MediaKind, Piece, Plugin, Result, Rhythm};
@@ -6,15 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{estimate_bars, estimate_beats, estimate_rhythm};
 
-/// The id of the tracker that is used unless another is named.
-pub const DEFAULT_TRACKER: &str = "ellis";
-
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Ellis {}
 
 impl Plugin for Ellis {
     fn about() -> About {
-        About::new(DEFAULT_TRACKER, "Beats by dynamic programming on the onsets, and bars where the harmony changes")
+        About::new("ellis", "Beats by dynamic programming on the onsets, and bars where the harmony changes")
             .citing("Ellis (2007), Beat tracking by dynamic programming")
             .for_media(&[MediaKind::Audio, MediaKind::Midi])
     }

@@ -6,14 +6,16 @@
 mod bars;
 mod beats;
 mod ellis;
+mod meter;
 mod notes;
 mod onsets;
 mod tempo;
 
 use sectio_core::{Audio, Result, Rhythm, Score};
 
-pub use self::ellis::DEFAULT_TRACKER;
 pub(crate) use self::ellis::Ellis;
+pub use self::meter::BarDecoder;
+pub use self::notes::keys_by_frame;
 pub(crate) use self::notes::onset_envelope;
 pub(crate) use self::onsets::Onsets;
 use crate::audio::STANDARD_RATE;
@@ -21,8 +23,8 @@ use crate::midi::beats_at_written_tempo;
 use crate::pcp::Pcp;
 use crate::spectrum::HOP;
 
-/// Envelopes and pitches have the frames of the default spectrograms.
-pub(crate) const FRAMES_PER_SECOND: f64 = STANDARD_RATE as f64 / HOP as f64;
+/// The frame rate of the default spectrograms, at which beats are tracked.
+pub const FRAMES_PER_SECOND: f64 = STANDARD_RATE as f64 / HOP as f64;
 /// The prominence that an onset needs. Noise fluctuates by about half of this, and so do the partials of a steady tone.
 const MIN_ONSET_DECIBELS: f32 = 0.7;
 
@@ -50,7 +52,7 @@ pub fn estimate_rhythm(score: &Score) -> Result<Rhythm> {
     let envelope = onset_envelope(score)?;
     let beats = beats_at_written_tempo(score).or_else(|| beats::track(&envelope, 0.0));
     let Some(beats) = beats else { return Ok(Rhythm::default()) };
-    let bars = bars::find(&beats, notes::semitones(score, envelope.len()).view(), &envelope);
+    let bars = bars::find(&beats, keys_by_frame(score)?.view(), &envelope);
     Ok(Rhythm { beats, bars })
 }
 

@@ -12,10 +12,7 @@ const KEYS: usize = 84;
 
 /// The summed loudness of the notes that start in each frame. Long notes weigh more, since they tend to fall on beats.
 pub(crate) fn onset_envelope(score: &Score) -> Result<Vec<f32>> {
-    if score.duration > MAX_HOURS * 3600.0 {
-        return Err(Error::over_limit(format!("beats are estimated for at most {MAX_HOURS} hours; give them instead")));
-    }
-    let mut envelope = vec![0.0; frame_at(score.duration) + 2];
+    let mut envelope = vec![0.0; frame_count(score)?];
     for note in &score.notes {
         let (start, end) = (score.tempo.seconds(note.start), score.tempo.seconds(note.end));
         let weight = note.loudness * if note.is_drum { 0.5 } else { (end - start).clamp(0.05, 2.0).sqrt() as f32 };
@@ -27,8 +24,9 @@ pub(crate) fn onset_envelope(score: &Score) -> Result<Vec<f32>> {
     Ok(envelope)
 }
 
-/// Frames × keys of loudness.
-pub(super) fn semitones(score: &Score, frames: usize) -> Array2<f32> {
+/// The loudness of the pitched notes, in the frames and the semitones of the default constant-Q spectrogram.
+pub fn keys_by_frame(score: &Score) -> Result<Array2<f32>> {
+    let frames = frame_count(score)?;
     let frame_of = |quarters: f64| frame_at(score.tempo.seconds(quarters)).min(frames - 1);
     // A note is added at its start and subtracted at its end. A cumulative sum then fills in all notes at once.
     let mut loudness = Array2::zeros((frames + 1, KEYS));
@@ -40,5 +38,12 @@ pub(super) fn semitones(score: &Score, frames: usize) -> Array2<f32> {
         }
     }
     loudness.accumulate_axis_inplace(ndarray::Axis(0), |before, now| *now += *before);
-    loudness.slice_move(s![..frames, ..])
+    Ok(loudness.slice_move(s![..frames, ..]))
+}
+
+fn frame_count(score: &Score) -> Result<usize> {
+    if score.duration > MAX_HOURS * 3600.0 {
+        return Err(Error::over_limit(format!("beats are estimated for at most {MAX_HOURS} hours; give them instead")));
+    }
+    Ok(frame_at(score.duration) + 2)
 }

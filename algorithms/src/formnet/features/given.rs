@@ -3,8 +3,9 @@
 use ndarray::{Array1, Array2, Axis, s};
 use sectio_core::Features;
 
-use super::{CLASSES, Views, side_by_side};
-use crate::steps::rows::{is_constant, standardised};
+use super::Views;
+use crate::steps::pitch::CLASSES;
+use crate::steps::rows::{is_constant, side_by_side, standardised};
 
 /// The levels of the treble and of the bass.
 pub(super) const DETAILS: usize = 2;

@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, Axis, s};
 
-use super::{Views, centred_and_normalised, contrast, side_by_side};
+use super::{Views, centred_and_normalised, contrasts};
 use crate::formnet::pairs::dot;
 use crate::steps::filters::median;
+use crate::steps::rows::side_by_side;
 use crate::steps::rows::{standardised, unit_length};
 
 /// The steps in a block, which lasts about two seconds. A passage is two blocks.
@@ -36,7 +37,7 @@ pub(super) fn find(Views { harmony, melody, texture, loudness, .. }: Views) -> V
     let views = [harmony, melody, texture].map(centred_and_normalised);
     let used_views = views.iter().filter(|view| view.ncols() > 0).count() as f32;
     let rows = side_by_side(&views.each_ref().map(Array2::view));
-    let contrast = contrast::features(&views).sum_axis(Axis(1)) / used_views;
+    let contrast = contrasts(&views).sum_axis(Axis(1)) / used_views;
     let loudness = standardised(loudness.insert_axis(Axis(1)).view()).remove_axis(Axis(1));
     let evidence = |step: &usize| contrast[*step] + pause_before(&loudness, *step);
 

@@ -5,7 +5,6 @@
 //!
 //! A trained network fits only these columns. Any change to their meaning needs a new model version.
 
-mod contrast;
 mod given;
 mod joins;
 mod notes;
@@ -22,18 +21,20 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::steps::Steps;
 use super::generation::Generation;
-use crate::steps::filters::{mean_along_time, median};
-use crate::steps::rows::{is_constant, unit_length};
+use crate::steps::filters::{contrast_along_time, mean_along_time, median};
+use crate::steps::pitch::CLASSES;
+use crate::steps::rows::{is_constant, side_by_side, unit_length};
 
 /// The number of repeats that each step is linked to, and that the network attends to.
 pub(crate) const LINKS: usize = 3;
 /// The number of columns that hold features.
-pub(crate) const FEATURE_COLUMNS: usize = repetition::COLUMNS + contrast::COLUMNS + 2 * CLASSES + DETAILS + CONTEXT;
+pub(crate) const FEATURE_COLUMNS: usize =
+    repetition::COLUMNS + 3 * CONTRAST_SCALES.len() + 2 * CLASSES + DETAILS + CONTEXT;
 /// All columns: the features, a mask that is one on music and zero on padding, the links' targets and their weights.
 pub(crate) const COLUMNS: usize = FEATURE_COLUMNS + 1 + 2 * LINKS;
 
-/// The pitch classes.
-const CLASSES: usize = 12;
+/// Contrast is measured over this many steps on each side.
+const CONTRAST_SCALES: [usize; 6] = [2, 4, 8, 16, 32, 64];
 /// Each kind of input has its own columns of [`Views::details`]. Those of the other kinds are zero.
 const DETAILS: usize = notes::DETAILS + sound::DETAILS + given::DETAILS;
 /// The columns of [`context`].
@@ -206,7 +207,7 @@ impl StepFeatures {
         let mask = zeros(1) + 1.0;
         let parts = [
             repetition,
-            contrast::features(&views),
+            contrasts(&views),
             chroma.as_ref().map_or_else(|| zeros(2 * CLASSES), key_invariant),
             details_of(MediaKind::Midi, notes::DETAILS),
             details_of(MediaKind::Audio, sound::DETAILS),
@@ -264,6 +265,12 @@ fn centred_and_normalised(mut rows: Array2<f32>) -> Array2<f32> {
     rows
 }
 
+/// For each view and scale, how much the music after the start of each step differs from the music before it.
+fn contrasts(views: &[Array2<f32>; 3]) -> Array2<f32> {
+    let of_views = views.each_ref().map(|view| contrast_along_time(view.view(), &CONTRAST_SCALES));
+    side_by_side(&of_views.each_ref().map(Array2::view))
+}
+
 /// The chroma of treble and bass, rotated so that the tonic of the estimated key is the first column.
 fn key_invariant(chroma: &[Array2<f32>; 2]) -> Array2<f32> {
     /// A key profile: the notes of a major scale, with most weight on its triad. A minor key counts as its relative major.
@@ -302,17 +309,6 @@ fn context(media: MediaKind, edges: &[f64]) -> Array2<f32> {
         ]);
     }
     rows.into()
-}
-
-/// Concatenates the columns of all parts. The result is in row-major order.
-fn side_by_side(parts: &[ArrayView2<f32>]) -> Array2<f32> {
-    let mut rows = Array2::zeros((parts[0].nrows(), parts.iter().map(ArrayView2::ncols).sum()));
-    let mut column = 0;
-    for part in parts {
-        rows.slice_mut(s![.., column..column + part.ncols()]).assign(part);
-        column += part.ncols();
-    }
-    rows
 }
 
 /// The edges with the midpoint of every step added.

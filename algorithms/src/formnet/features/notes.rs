@@ -6,7 +6,10 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, Axis, aview1, s};
 use sectio_core::{Note, Score};
 
-use super::{CLASSES, Views, side_by_side};
+use super::Views;
+use crate::steps::notes::{DRUM_KINDS, drum_kind};
+use crate::steps::pitch::CLASSES;
+use crate::steps::rows::side_by_side;
 
 /// The number of lead parts, those most like a melody, that have features of their own.
 const LEADS: usize = 2;
@@ -14,7 +17,6 @@ const LEADS: usize = 2;
 const LEAD_COLUMNS: usize = 7;
 /// The columns of [`ensemble_features`].
 const ENSEMBLE_COLUMNS: usize = 11;
-const DRUM_KINDS: usize = 6;
 pub(super) const DETAILS: usize = LEADS * LEAD_COLUMNS + ENSEMBLE_COLUMNS + 2 * DRUM_KINDS;
 /// Any further channels share the last part.
 const MOST_PARTS: usize = 12;
@@ -287,16 +289,7 @@ fn ensemble_features(parts: &[Part], ranges: &[(u8, u8)]) -> Array2<f32> {
 fn drum_hits(notes: &[StepNote], steps: usize) -> Array2<f32> {
     let mut hits = Array2::zeros((steps, 2 * DRUM_KINDS));
     for &StepNote { onset: (step, half), pitch, .. } in notes {
-        // General MIDI's kicks, snares, time-keeping cymbals, crashes, toms and all else.
-        let kind = match pitch {
-            35 | 36 => 0,
-            37..=40 => 1,
-            42 | 44 | 46 | 51 | 53 | 59 => 2,
-            49 | 52 | 55 | 57 => 3,
-            41 | 43 | 45 | 47 | 48 | 50 => 4,
-            _ => 5,
-        };
-        hits[[step, 2 * kind + half]] = 1.0;
+        hits[[step, 2 * drum_kind(pitch) + half]] = 1.0;
     }
     hits
 }

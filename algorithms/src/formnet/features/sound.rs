@@ -5,31 +5,24 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use sectio_core::{Choice, Features, Piece, Result};
 
-use super::{CLASSES, Views, halved, side_by_side};
-use crate::steps::filters::mean_along_time;
+use super::{Views, halved};
+use crate::steps::pitch::{UNIT_DECIBELS, salience, treble_and_bass};
+use crate::steps::rows::side_by_side;
 
-/// The registers, in semitones above the lowest C of a piano.
-const BASS: Range<usize> = 4..28;
-const TREBLE: Range<usize> = 24..72;
+/// The register of the melody, in semitones above the lowest C of a piano.
 const MELODY: Range<usize> = 36..72;
-/// A pitch's salience is its level above the mean of this many semitones on each side.
-const SURROUNDING_SEMITONES: usize = 5;
 /// The mel spectrogram is pooled into this many bands for the view of texture.
 const TIMBRE_BANDS: usize = 16;
 /// And into this many for levels and onsets.
 const BANDS: usize = 8;
 /// Onsets are pooled this much earlier than the steps, because an onset shows in the frames just before its beat.
 const ONSET_LEAD_SECONDS: f64 = 0.05;
-/// Levels are divided by this, so that their values are near one.
-const UNIT_DECIBELS: f32 = 10.0;
 /// Each band's level and its onsets in two half steps, the overall level, and the mean salience.
 pub(super) const DETAILS: usize = 3 * BANDS + 2;
 
 pub(super) fn views(piece: &dyn Piece, edges: &[f64]) -> Result<Views> {
-    let pitches = piece.frames(&Choice::new("cqt"))?.average(edges);
-    let surroundings = mean_along_time(pitches.t(), SURROUNDING_SEMITONES);
-    let salience = (pitches - surroundings.t()).mapv(|decibels| decibels.max(0.0) / UNIT_DECIBELS);
-    let [treble, bass] = [TREBLE, BASS].map(|keys| fold_octaves(&salience, keys));
+    let salience = salience(piece.frames(&Choice::new("cqt"))?.average(edges));
+    let [treble, bass] = treble_and_bass(&salience);
 
     let mel = piece.frames(&Choice::new("log_mel"))?;
     let spectra = mel.average(edges) / UNIT_DECIBELS;
@@ -65,15 +58,6 @@ fn onsets(mel: &Features, edges: &[f64]) -> Result<Array2<f32>> {
     let mean_flux = flux.mean_axis(Axis(0)).expect("a piece has steps") + 1.0;
     let relative = (flux / mean_flux).mapv(f32::ln_1p);
     Ok(relative.into_shape_with_order((edges.len() - 1, 2 * BANDS)).expect("each step has two halves"))
-}
-
-/// The chroma of a register, compressed by a square root.
-fn fold_octaves(salience: &Array2<f32>, keys: Range<usize>) -> Array2<f32> {
-    let mut classes = Array2::zeros((salience.nrows(), CLASSES));
-    for key in keys {
-        classes.column_mut(key % CLASSES).scaled_add(1.0, &salience.column(key));
-    }
-    classes.mapv(f32::sqrt)
 }
 
 /// Averages neighbouring columns into this many bands of equal width.

@@ -2,25 +2,19 @@
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
-use sectio_core::{
-    Features, GivenFeatures, Input, MediaKind, Note, Piece, PieceMaker, Result, Rhythm, Score, TrainingStage,
-};
+use sectio_core::{Features, GivenFeatures, Input, MediaKind, Piece, PieceMaker, Result, Rhythm, TrainingStage};
 use serde::{Deserialize, Serialize};
 
+use crate::augment::{SAMPLE_RATE, remixed, sped_up, with_reverb_and_noise};
 use crate::formnet::features::{Noise, StepFeatures, Steps};
 use crate::formnet::generation::Generation;
 use crate::training::no_sections;
 
-const SAMPLE_RATE: u32 = 22_050;
 /// Playing sound back at one of these rates changes its speed, and shifts its pitch by about one to four semitones.
 /// They stand in simple ratios to [`SAMPLE_RATE`], which makes resampling fast.
 const PLAYBACK_RATES: [u32; 8] = [17_500, 18_550, 19_600, 20_825, 23_345, 24_745, 26_250, 27_790];
-/// The delays of the reverberation's comb filters, in samples. They have no common factors.
-const COMB_DELAYS: [usize; 4] = [557, 829, 1109, 1523];
 /// The probability that an altered recording gets [jittered] beats.
 const JITTER_PROBABILITY: f64 = 0.35;
-/// The probability that an altered MIDI file has a given channel muted.
-const MUTING_PROBABILITY: f64 = 0.12;
 /// The number of copies that `as_chroma` adds.
 const CHROMA_COPIES: usize = 2;
 
@@ -93,11 +87,6 @@ fn altered_copy(original: &Input, maker: &dyn PieceMaker, random: &mut Random) -
     Ok(StepFeatures::on_steps(&input, steps, Some(noise))?.map(|features| Augmented { features, speed }))
 }
 
-/// The times of the same events when the music plays `speed` times as fast.
-pub(super) fn sped_up(times: &[f64], speed: f64) -> Vec<f64> {
-    times.iter().map(|time| time / speed).collect()
-}
-
 /// Beats that drift against the music, as a tracker's do where the players' tempo is free.
 ///
 /// The logarithm of their spacing is a first-order autoregressive process.
@@ -113,42 +102,4 @@ fn jittered(beats: &[f64], random: &mut Random) -> Vec<f64> {
         jittered.push(pair[0] + position.fract() * (pair[1] - pair[0]));
         position += log_spacing.exp();
     }
-}
-
-/// The score at another speed, with a random gain for each channel. A few channels are muted.
-fn remixed(score: &Score, speed: f64, random: &mut Random) -> Score {
-    let gains: [f32; 16] =
-        std::array::from_fn(|_| if random.gen_bool(MUTING_PROBABILITY) { 0.0 } else { random.gen_range(0.4..1.0) });
-    let with_gain = |&note: &Note| Note { loudness: note.loudness * gains[usize::from(note.channel) % 16], ..note };
-    let faster =
-        |written: &Rhythm| Rhythm { beats: sped_up(&written.beats, speed), bars: sped_up(&written.bars, speed) };
-    Score {
-        notes: score.notes.iter().map(with_gain).collect(),
-        tempo: score.tempo.sped_up(speed),
-        rhythm: score.rhythm.as_ref().map(faster),
-        duration: score.duration / speed,
-    }
-}
-
-/// Adds reverberation from parallel feedback comb filters, and white noise 20 to 55 dB below the music.
-fn with_reverb_and_noise(dry: &[f32], random: &mut Random) -> Vec<f32> {
-    let rms = (dry.iter().map(|&sample| f64::from(sample).powi(2)).sum::<f64>() / dry.len() as f64).sqrt() as f32;
-    let wet_gain = random.gen_range(0.0..0.25);
-    let feedback = random.gen_range(0.3..0.85);
-    let mut sound = dry.to_vec();
-    for delay in COMB_DELAYS {
-        let mut delay_line = vec![0.0; delay];
-        for (sound, dry) in sound.chunks_mut(delay).zip(dry.chunks(delay)) {
-            for ((sound, dry), echo) in sound.iter_mut().zip(dry).zip(&mut delay_line) {
-                *sound += wet_gain * *echo;
-                // The offset keeps a decaying echo out of the subnormal numbers, which are slow.
-                *echo = dry + feedback * *echo + 1e-12;
-            }
-        }
-    }
-    let noise_gain = rms * 10f32.powf(random.gen_range(-55.0..-20.0) / 20.0);
-    for sample in &mut sound {
-        *sample += noise_gain * random.gen_range(-1.0..1.0);
-    }
-    sound
 }

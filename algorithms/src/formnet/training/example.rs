@@ -2,7 +2,8 @@
 
 use sectio_core::{Error, Reference, Result, SectionName, Segmentation, TrainingTrack, nearest};
 
-use super::augment::{Augmentation, Augmented, sped_up};
+use super::augment::{Augmentation, Augmented};
+use crate::augment::sped_up;
 use crate::formnet::features::StepFeatures;
 
 /// A reference whose segments are shorter on average marks chords or lyrics, and not sections.

@@ -14,7 +14,6 @@ use rayon::ThreadPoolBuilder;
 use schemars::JsonSchema;
 use sectio_core::{
     AboutTraining, Error, ErrorKind, Examples, Fitted, Result, Split, Trainable, TrainingHost, TrainingTrack,
-    unknown_name,
 };
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +24,7 @@ use self::pretrained::Pretrained;
 use super::FormBoundaries;
 use super::model::FormSettings;
 use crate::networks::training::{self, Architecture, InitialWeights, LoopOptions, NetworkTraining};
-use crate::training::one_or_more;
+use crate::training::{check_datasets, one_or_more};
 
 const LEARNING_RATE: f64 = 3e-3;
 /// A trained network has no batch normalisation, and much to lose. So it is adapted more slowly.
@@ -113,18 +112,11 @@ impl Trainable for FormBoundaries {
     }
 
     fn check_options(options: &Options, datasets: &[&str]) -> Result<()> {
-        let named: [(&str, Vec<&String>); 5] = [
-            ("weights", options.weights.keys().collect()),
-            ("not_songs", options.not_songs.iter().collect()),
-            ("phrases", options.phrases.iter().collect()),
-            ("alterations", options.alterations.keys().collect()),
-            ("as_chroma", options.as_chroma.iter().collect()),
-        ];
-        for (option, names) in named {
-            if let Some(unknown) = names.into_iter().find(|name| !datasets.contains(&name.as_str())) {
-                return Err(unknown_name("dataset", unknown, datasets.iter().copied()).about_parameter(option));
-            }
-        }
+        check_datasets("weights", options.weights.keys(), datasets)?;
+        check_datasets("not_songs", &options.not_songs, datasets)?;
+        check_datasets("phrases", &options.phrases, datasets)?;
+        check_datasets("alterations", options.alterations.keys(), datasets)?;
+        check_datasets("as_chroma", &options.as_chroma, datasets)?;
         options.pretrained.load().map_err(|error| error.with_kind(ErrorKind::Usage).about_parameter("pretrained"))?;
         options.training_loop.check()
     }

@@ -29,6 +29,8 @@ pub(crate) enum Architecture {
     },
     /// formnet's network, which gives [`OUTPUTS`](crate::formnet::OUTPUTS) logits for each step of one sequence.
     Sequence,
+    /// tactus's network, which gives [`OUTPUTS`](crate::tactus::OUTPUTS) logits for each step of several excerpts.
+    Pulse,
 }
 
 /// What a training starts from.

@@ -10,7 +10,7 @@ pub(crate) struct LoopOptions {
     /// The examples in one step of the optimiser.
     #[schemars(range(min = 1, max = 1024))]
     pub batch: usize,
-    /// AdamW's learning rate. Left out, it is 0.001, or for `formnet` 0.003 from random weights and 0.0002 from trained ones.
+    /// AdamW's learning rate. Left out, it is 0.003, but 0.001 for the CNNs and 0.0002 for a trained `formnet`.
     #[schemars(range(min = 1e-6, max = 1))]
     pub learning_rate: Option<f64>,
     /// AdamW's weight decay.
@@ -19,7 +19,7 @@ pub(crate) struct LoopOptions {
     /// The examples between two validations. Left out, an epoch is one pass over the data.
     #[schemars(range(min = 1))]
     pub epoch_examples: Option<usize>,
-    /// The patches to validate on, or for `formnet` the tracks of each dataset. Left out, all are used.
+    /// The patches to validate on, or for `formnet` and `tactus` the tracks of each dataset. Left out, all are used.
     #[schemars(range(min = 1))]
     pub validation_examples: Option<usize>,
     /// The most epochs.

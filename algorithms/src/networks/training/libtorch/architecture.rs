@@ -4,9 +4,9 @@ use tch::{Device, Kind, Tensor};
 
 use super::ops::Ops;
 use super::torch::{Torch, Weights};
-use super::{mobilenet, sequence};
-use crate::formnet;
+use super::{mobilenet, pulse, sequence};
 use crate::networks::training::Architecture;
+use crate::{formnet, tactus};
 
 /// The weight of [`mobilenet::position_loss`], as a share of the option `context`.
 const POSITION_LOSS_WEIGHT: f64 = 0.1;
@@ -17,6 +17,7 @@ impl Architecture {
         match self {
             Self::MobileNet { patch, .. } => patch.map(Some),
             Self::Sequence => [Some(formnet::COLUMNS), Some(1), None],
+            Self::Pulse => [Some(tactus::COLUMNS), Some(1), None],
         }
     }
 
@@ -25,6 +26,7 @@ impl Architecture {
         match self {
             Self::MobileNet { .. } => [Some(1); 3],
             Self::Sequence => [Some(formnet::OUTPUTS), Some(1), None],
+            Self::Pulse => [Some(tactus::OUTPUTS), Some(1), None],
         }
     }
 
@@ -45,6 +47,7 @@ impl Architecture {
                 mobilenet::centre_logit(ops, &maps)
             }
             Self::Sequence => sequence::logits(ops, input),
+            Self::Pulse => pulse::logits(ops, input),
         }
     }
 
@@ -60,7 +63,7 @@ impl Architecture {
                 let per_column = mobilenet::column_logits(torch, &columns, width as i64);
                 (Tensor::cat(&[centre, per_column], 1), Some(auxiliary))
             }
-            Self::Sequence => (self.logits(torch, input).flatten(1, -1), None),
+            Self::Sequence | Self::Pulse => (self.logits(torch, input).flatten(1, -1), None),
         }
     }
 }

@@ -10,6 +10,7 @@ mod mobilenet;
 mod network;
 mod onnx;
 mod ops;
+mod pulse;
 mod sequence;
 #[cfg(test)]
 mod tests;

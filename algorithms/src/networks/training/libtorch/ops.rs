@@ -58,6 +58,11 @@ pub(super) trait Ops {
     /// A convolution, followed by the batch normalisation that `norm` names. Without one it has a bias.
     fn conv(&mut self, name: &str, norm: Option<&str>, conv: Conv, x: &Self::Value) -> Self::Value;
 
+    /// A convolution with a batch normalisation that is named after it.
+    fn conv_with_norm(&mut self, name: &str, conv: Conv, x: &Self::Value) -> Self::Value {
+        self.conv(name, Some(&format!("{name}.norm")), conv, x)
+    }
+
     /// The 1 × 1 convolution that ends a network or a residual block.
     ///
     /// It is initialised to zero, unless the pretrained weights have one of its size.

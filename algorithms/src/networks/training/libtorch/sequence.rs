@@ -25,13 +25,13 @@ pub(super) fn logits<O: Ops>(ops: &mut O, input: &O::Value) -> O::Value {
     let features = ops.channels(input, 0, feature_columns);
     let mask = ops.channels(input, feature_columns, 1);
     let features = ops.dropout(DROPOUT, features);
-    let x = conv_with_norm(ops, "stem", Conv::pointwise(feature_columns, WIDTH), &features);
+    let x = ops.conv_with_norm("stem", Conv::pointwise(feature_columns, WIDTH), &features);
     let mut x = ops.multiply(&x, &mask);
     for (stage, dilations) in STAGES.into_iter().enumerate() {
         if stage > 0 {
             let repeats = attend_to_repeats(ops, &x, input);
-            let own = conv_with_norm(ops, &format!("link{stage}.own"), Conv::pointwise(WIDTH, WIDTH), &x);
-            let repeats = conv_with_norm(ops, &format!("link{stage}.repeat"), Conv::pointwise(WIDTH, WIDTH), &repeats);
+            let own = ops.conv_with_norm(&format!("link{stage}.own"), Conv::pointwise(WIDTH, WIDTH), &x);
+            let repeats = ops.conv_with_norm(&format!("link{stage}.repeat"), Conv::pointwise(WIDTH, WIDTH), &repeats);
             let hidden = ops.add(&own, &repeats);
             let context = attend_to_piece(ops, &format!("link{stage}.piece"), &x, &mask);
             let hidden = ops.add(&hidden, &context);
@@ -39,19 +39,15 @@ pub(super) fn logits<O: Ops>(ops: &mut O, input: &O::Value) -> O::Value {
         }
         for &dilation in dilations {
             let name = format!("stage{stage}.dilation{dilation}");
-            let hidden = conv_with_norm(ops, &format!("{name}.around"), Conv::along_width(WIDTH, dilation), &x);
+            let hidden = ops.conv_with_norm(&format!("{name}.around"), Conv::along_width(WIDTH, dilation), &x);
             x = add_residual(ops, &format!("{name}.mix"), hidden, &x, &mask);
         }
     }
-    let own = conv_with_norm(ops, "head", Conv::pointwise(WIDTH, WIDTH), &x);
+    let own = ops.conv_with_norm("head", Conv::pointwise(WIDTH, WIDTH), &x);
     let context = attend_to_piece(ops, "head.piece", &x, &mask);
     let hidden = ops.add(&own, &context);
     let x = ops.activate(Relu, hidden);
     ops.output("steps", WIDTH, OUTPUTS as i64, &x)
-}
-
-fn conv_with_norm<O: Ops>(ops: &mut O, name: &str, conv: Conv, x: &O::Value) -> O::Value {
-    ops.conv(name, Some(&format!("{name}.norm")), conv, x)
 }
 
 /// Ends a residual block. The mask keeps the padding at zero, so a piece in a batch is treated as it would be alone.
@@ -65,9 +61,9 @@ fn add_residual<O: Ops>(ops: &mut O, name: &str, hidden: O::Value, x: &O::Value,
 /// For each step, what it needs to know of the whole piece.
 fn attend_to_piece<O: Ops>(ops: &mut O, name: &str, x: &O::Value, mask: &O::Value) -> O::Value {
     let [queries, keys] = ["queries", "keys"]
-        .map(|role| conv_with_norm(ops, &format!("{name}.{role}"), Conv::pointwise(WIDTH, SUMMARIES), x));
+        .map(|role| ops.conv_with_norm(&format!("{name}.{role}"), Conv::pointwise(WIDTH, SUMMARIES), x));
     let context = ops.attend(&queries, &keys, x, mask);
-    conv_with_norm(ops, name, Conv::pointwise(WIDTH, WIDTH), &context)
+    ops.conv_with_norm(name, Conv::pointwise(WIDTH, WIDTH), &context)
 }
 
 /// For each step, the weighted sum of `x` at the steps that it is linked to.

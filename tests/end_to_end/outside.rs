@@ -1,9 +1,7 @@
 //! Other programs and folders of their results, as methods of a grid.
 #![cfg(unix)]
 
-mod common;
-
-use common::{Lab, media};
+use crate::common::{Lab, media};
 
 const SECTIONS: &str = r"printf '0 16 verse\n16 32 chorus\n32 48 verse\n'";
 

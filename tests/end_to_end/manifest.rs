@@ -1,8 +1,6 @@
 //! A mistake in a manifest is found before any work, and the message gives the line and the way out.
 
-mod common;
-
-use common::Lab;
+use crate::common::Lab;
 
 const MANIFEST: &str = r#"name = "trial"
 

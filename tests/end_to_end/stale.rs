@@ -1,16 +1,15 @@
 //! A result is reused only for what it was computed from.
 
-mod common;
-
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use common::Lab;
 use schemars::JsonSchema;
 use sectio::{
     About, BeatTracker, Beats, Boundaries, BoundaryMethod, Choice, Input, Media, Music, Outcome, Piece, Pipeline, Plan,
     Plugin, Registry, Result, Rhythm, RunOptions, Status,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::common::Lab;
 
 /// Cuts at its tenth step.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

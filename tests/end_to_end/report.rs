@@ -1,10 +1,8 @@
 //! `sectio report`, and the page that ends a run.
 
-mod common;
-
 use std::fs;
 
-use common::Lab;
+use crate::common::Lab;
 
 #[test]
 fn the_report_is_made_again_without_the_dataset_or_the_cache() {

@@ -1,10 +1,7 @@
 //! What sectio does for a trainable method from outside: its cache, its checkpoint and its conformance.
 
-mod common;
-
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use common::Lab;
 use schemars::JsonSchema;
 use sectio::{
     About, AboutTraining, Boundaries, BoundaryMethod, Examples, Fitted, Input, Model, ModelCard, Piece, PieceMaker,
@@ -12,6 +9,8 @@ use sectio::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use crate::common::Lab;
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 

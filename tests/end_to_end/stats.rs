@@ -1,9 +1,8 @@
 //! `sectio stats`, `sectio dataset hardest` and `sectio dataset agreement`.
 
-mod common;
-
-use common::Lab;
 use serde_json::{Value, json};
+
+use crate::common::Lab;
 
 const TABLE: &str = "track,method,y,dev_r2e\na,x,0.5,1\na,z,0.25,2\nb,x,0.75,0\nb,z,0.125,4\nc,x,0.5,1\nc,z,,2\n";
 

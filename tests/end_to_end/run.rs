@@ -1,15 +1,13 @@
 //! `sectio run`, from manifest to results folder.
 
-mod common;
-
-use common::Lab;
+use crate::common::Lab;
 
 const RUN: &str = "run m.toml --out out --cache cache";
 
 #[test]
 fn the_quick_start_ends_in_tables_statistics_and_figures() {
     let lab = Lab::new();
-    lab.write("m.toml", include_str!("../experiments/quickstart.toml"));
+    lab.write("m.toml", include_str!("../../experiments/quickstart.toml"));
     lab.sectio("run m.toml").exits(0);
     assert!(lab.table("out/quickstart/failures.csv").is_empty());
     assert_eq!(lab.files("out/quickstart/estimations").len(), 12);

@@ -1,11 +1,9 @@
 //! Runs that are killed, that overlap, or that cannot write.
 
-mod common;
-
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use common::Lab;
+use crate::common::Lab;
 
 const GRID: &str = r#"features = ["pcp", "mfcc"]
 boundaries = ["foote", "sf", "scluster", "cbm"]

@@ -1,8 +1,6 @@
 //! A run in parts gives what the whole run does.
 
-mod common;
-
-use common::Lab;
+use crate::common::Lab;
 
 fn lab() -> Lab {
     let lab = Lab::with_dataset();

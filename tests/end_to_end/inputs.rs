@@ -1,15 +1,14 @@
 //! Odd inputs whose right result takes the whole command. The readers have tests of their own in their crates.
 
-mod common;
-
 use std::f64::consts::TAU;
 
-use common::Lab;
-use common::media::{midi, note, npz, tune, wav};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use sectio::MediaKind;
 use serde_json::{Value, json};
+
+use crate::common::Lab;
+use crate::common::media::{midi, note, npz, tune, wav};
 
 const GRIDS: [&str; 3] = ["frame", "beat", "bar"];
 

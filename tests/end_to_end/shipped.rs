@@ -1,12 +1,11 @@
 //! The shipped networks on generated pieces, none of which they were trained on.
 
-mod common;
-
 use std::sync::Arc;
 
-use common::Lab;
 use sectio::datasets::{Dataset, demo};
 use sectio::{Choice, Estimate, Media, Music, Note, Pipeline, Rhythm, Score, TempoMap};
+
+use crate::common::Lab;
 
 fn demo_lab() -> Lab {
     let lab = Lab::new();

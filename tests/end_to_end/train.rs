@@ -1,9 +1,8 @@
 //! `sectio train`, and runs with the model that it writes.
 
-mod common;
-
-use common::{Lab, media};
 use serde_json::json;
+
+use crate::common::{Lab, media};
 
 const MANIFEST: &str = "[[datasets]]\npath = \"set\"\n[train]\nmethod = \"olda\"\noutput = \"models/mine.json\"\n";
 
@@ -28,6 +27,22 @@ fn a_trained_model_is_the_same_each_time_and_finds_the_sections() {
     let rows = lab.table("results/scores.csv");
     assert_eq!(rows.len(), 3);
     assert!(rows.iter().all(|row| row["feature"] == "own" && row["hr3_r_trim"].parse() == Ok(1.0)), "{rows:?}");
+}
+
+#[test]
+fn a_model_gets_the_tracker_that_it_was_trained_with() {
+    for (named, tracker, other) in [("", "tactus", "ellis"), ("beats = 'ellis'\n", "ellis", "tactus")] {
+        let lab = lab();
+        lab.write("train.toml", MANIFEST.replace("[train]", &format!("{named}[train]")));
+        lab.sectio("train train.toml").exits(0);
+        let segment = "segment set/audio/one.wav --boundaries olda:model=models/mine.json --grouping none";
+        let sections = |options: &str| lab.sectio(&format!("{segment} {options}")).exits(0).stdout;
+        sections("-o found.jams");
+        assert_eq!(sections(""), sections(&format!("--beats {tracker}")));
+        assert_ne!(sections(""), sections(&format!("--beats {other}")));
+        let jams: serde_json::Value = serde_json::from_str(&lab.read("found.jams")).unwrap();
+        assert_eq!(jams["annotations"][0]["sandbox"]["beat_trackers"]["boundaries"], tracker);
+    }
 }
 
 #[test]

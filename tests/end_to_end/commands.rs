@@ -1,9 +1,8 @@
 //! The commands that work on single files.
 
-mod common;
-
-use common::Lab;
 use serde_json::Value;
+
+use crate::common::Lab;
 
 fn sections(lines: &str) -> Vec<(f64, &str)> {
     lines

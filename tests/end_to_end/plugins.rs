@@ -1,13 +1,12 @@
 //! Outside plugins join a grid as built-in ones do, and a broken one loses only its own cells.
 
-mod common;
-
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use common::Lab;
 use schemars::JsonSchema;
 use sectio::{About, Boundaries, BoundaryMethod, Input, Outcome, Plan, Plugin, Result, RunOptions, Status};
 use serde::{Deserialize, Serialize};
+
+use crate::common::Lab;
 
 static COUNTED_CALLS: AtomicUsize = AtomicUsize::new(0);
 

@@ -1,12 +1,11 @@
 //! The programs in `examples/`, each of which is the whole command with one more plugin.
 
-mod common;
-
 use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
 
-use common::{Lab, Output};
 use serde_json::Value;
+
+use crate::common::{Lab, Output};
 
 /// `cargo test` builds the examples. `cargo test --test examples` does not, so run `cargo build --examples` first.
 fn example(lab: &Lab, name: &str, arguments: &str) -> Output {
