@@ -18,6 +18,7 @@ SONGS = ["jl-confession.mp3", "jl-fantasma.mp3", "us-code-monkey.ogg", "us-not-a
 SEEDS = range(3)
 # How far sectio's agreement with MSAF may lie below MSAF's agreement with itself.
 MARGIN = 0.1
+MSAFS_BEATS = ["--beats", "ellis"]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def songs(sectio, shared, tmp_path_factory):
     for name in SONGS:
         song = SimpleNamespace(path=shared / "data" / "cc-songs" / "audio" / name, rows={})
         for feature in ("pcp", "mfcc"):
-            sectio("features", song.path, "--feature", feature, "--sync", "beat", "-o", saved, "--force")
+            sectio("features", song.path, "--feature", feature, "--sync", "beat", *MSAFS_BEATS, "-o", saved, "--force")
             with np.load(saved) as arrays:
                 song.starts, song.rows[feature] = arrays["times"], arrays["features"].astype(float)
         found.append(song)
@@ -41,7 +42,7 @@ def in_sectio(sectio):
 
     def run(song, feature, boundaries, grouping="none"):
         methods = ["--feature", feature, "--boundaries", boundaries, "--grouping", grouping]
-        lines = sectio("segment", song.path, *methods).splitlines()
+        lines = sectio("segment", song.path, *methods, *MSAFS_BEATS).splitlines()
         starts, _, labels = zip(*(line.split("\t") for line in lines), strict=True)
         return np.array([np.abs(song.starts - float(start)).argmin() for start in starts]), labels
 

@@ -36,7 +36,7 @@ fn a_model_gets_the_tracker_that_it_was_trained_with() {
         lab.write("train.toml", MANIFEST.replace("[train]", &format!("{named}[train]")));
         lab.sectio("train train.toml").exits(0);
         let segment = "segment set/audio/one.wav --boundaries olda:model=models/mine.json --grouping none";
-        let sections = |options: &str| lab.sectio(&format!("{segment} {options}")).exits(0).stdout;
+        let sections = |options: &str| lab.sectio(format!("{segment} {options}").trim_end()).exits(0).stdout;
         sections("-o found.jams");
         assert_eq!(sections(""), sections(&format!("--beats {tracker}")));
         assert_ne!(sections(""), sections(&format!("--beats {other}")));

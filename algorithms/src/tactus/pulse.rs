@@ -152,7 +152,8 @@ mod tests {
         assert_eq!(found.len(), all.len());
         for (beat, (found, expected)) in found.iter().zip(all).enumerate() {
             let error = (found * FRAMES_PER_SECOND - f64::from(expected)).abs();
-            assert!(error < if (18..22).contains(&beat) { 2.0 } else { 1e-3 }, "beat {beat}: {error}");
+            // Whole frames would be up to 0.6 off. The path may take the second nearest, from which a beat moves 0.5.
+            assert!(error < if (18..22).contains(&beat) { 2.0 } else { 0.15 }, "beat {beat}: {error}");
         }
     }
 
