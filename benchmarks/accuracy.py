@@ -222,7 +222,7 @@ def main() -> None:
     scores = {
         "MIDI": run(work, "notes", notes, boundaries=boundaries),
         "Rendered": run(work, "default-beats", [{"path": name} for name in SETS], boundaries=boundaries),
-        "Rendered, on `ellis`": rendered,
+        "Rendered, on ellis": rendered,
         "Billboard": billboard,
     }
     overview(scores, [method for method in listing["boundaries"] if not method["is_control"]], shared, work)

@@ -8,6 +8,8 @@ use crate::networks::sigmoid;
 const SHORTEST: usize = 4;
 /// The prior gives all sections of this many steps or more the same probability.
 const LONGEST: usize = 320;
+/// A section of fewer steps has a cost that grows as it gets shorter. It is four bars of 4/4 in eighth notes.
+const SHORT: usize = 32;
 /// A candidate with lower log-odds is pruned, unless a number of sections is asked for.
 const PRUNING_LOGIT: f32 = -12.0;
 /// The least threshold on the probability. Without it, the best candidate of any piece would become a boundary.
@@ -57,6 +59,11 @@ pub(super) struct LengthPrior {
     /// The weight of the prior against the network's log-odds.
     #[serde(rename = "regularity")]
     weight: f32,
+    /// The cost of a section of no length. It falls linearly to zero at [`SHORT`].
+    ///
+    /// A network that is unsure which of two bars starts a section marks both, though only one can be right.
+    #[serde(default)]
+    short_cost: f32,
     /// The log-probability of each length in steps, minus the mean over the training sections.
     lengths: Vec<f32>,
 }
@@ -79,11 +86,11 @@ impl LengthPrior {
         let mean = logs.iter().zip(&counts).map(|(log, count)| log * count).sum::<f32>() / total;
         // Two decimals keep the model's card short.
         let lengths = logs.iter().map(|log| ((log - mean) * 100.0).round() / 100.0).collect();
-        Self { bias: 0.0, weight: 0.0, lengths }
+        Self { bias: 0.0, weight: 0.0, short_cost: 0.0, lengths }
     }
 
-    pub fn with_bias_and_weight(&self, bias: f32, weight: f32) -> Self {
-        Self { bias, weight, lengths: self.lengths.clone() }
+    pub fn with_settings(&self, bias: f32, weight: f32, short_cost: f32) -> Self {
+        Self { bias, weight, short_cost, lengths: self.lengths.clone() }
     }
 
     pub fn is_valid(&self) -> bool {
@@ -129,7 +136,8 @@ impl LengthPrior {
     }
 
     fn score_of_length(&self, steps: usize) -> f32 {
-        self.weight * self.lengths[steps.min(LONGEST)]
+        let shortness = SHORT.saturating_sub(steps) as f32 / SHORT as f32;
+        self.weight * self.lengths[steps.min(LONGEST)] - self.short_cost * shortness
     }
 }
 
@@ -234,6 +242,14 @@ mod tests {
     }
 
     #[test]
+    fn of_two_unsure_neighbours_only_the_likelier_is_kept() {
+        let places = candidates(&[(10, 5.0), (18, 4.0), (74, 0.6), (82, 0.9)]);
+        let steps = |short_cost| Candidate::times(&prior(0.0).with_settings(0.0, 0.0, short_cost).decode(&places, 0.0));
+        assert_eq!(steps(0.0), [10.0, 18.0, 74.0, 82.0]);
+        assert_eq!(steps(2.5), [10.0, 18.0, 82.0]);
+    }
+
+    #[test]
     fn the_threshold_falls_only_where_the_network_is_unsure() {
         let of = |logits: &[f32]| {
             adaptive_threshold(&candidates(&logits.iter().map(|&logit| (0, logit)).collect::<Vec<_>>()))
@@ -250,7 +266,7 @@ mod tests {
         #[test]
         fn no_choice_of_boundaries_beats_the_decoded_one(gaps in prop::collection::vec((1usize..200, -3.0f32..3.0), 0..9)) {
             let places: Vec<_> = gaps.iter().scan(0, |step, &(gap, logit)| { *step += gap; Some((*step, logit)) }).collect();
-            let prior = prior(0.2);
+            let prior = LengthPrior { short_cost: 1.0, ..prior(0.2) };
             let all = candidates(&places);
             let total = |chosen: &[Candidate]| {
                 let lengths = chosen.windows(2).map(|pair| pair[1].step - pair[0].step);

@@ -15,6 +15,7 @@ use crate::formnet::similarity::{LabelledPair, SimilarityModel};
 // The values that the grid search tries.
 const PRIOR_WEIGHTS: [f32; 4] = [0.0, 0.1, 0.2, 0.4];
 const BOUNDARY_BIASES: [f32; 10] = [-0.5, -0.25, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0];
+const SHORT_COSTS: [f32; 2] = [0.0, 2.5];
 const MERGING_THRESHOLDS: [f32; 9] = [0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7];
 const NAME_WEIGHTS: [f32; 4] = [0.0, 1.0, 2.0, 4.0];
 /// The similarity is fitted on at most this many pieces of each stratum.
@@ -101,7 +102,7 @@ fn known_groups(annotation: &Annotation) -> Vec<Option<&str>> {
 
 /// Chooses the hyperparameters on the validation strata of the same kind.
 ///
-/// The bias and weight of each prior are chosen by the hit rate, and then the settings of the groups by `pairwise_f`.
+/// The settings of each prior are chosen by the hit rate, and then the settings of the groups by `pairwise_f`.
 /// Where no stratum has that score, the fitted value stays.
 pub(super) fn choose(fitted: &Postprocessing, strata: &[ValidationStratum]) -> Postprocessing {
     let kind = (fitted.media, fitted.is_for_other_music);
@@ -127,7 +128,8 @@ pub(super) fn choose(fitted: &Postprocessing, strata: &[ValidationStratum]) -> P
 }
 
 fn variants(prior: &LengthPrior, weights: &[f32]) -> impl Iterator<Item = LengthPrior> {
-    weights.iter().flat_map(|&weight| BOUNDARY_BIASES.map(|bias| prior.with_bias_and_weight(bias, weight)))
+    let pairs = weights.iter().flat_map(|&weight| SHORT_COSTS.map(|short_cost| (weight, short_cost)));
+    pairs.flat_map(|(weight, short_cost)| BOUNDARY_BIASES.map(|bias| prior.with_settings(bias, weight, short_cost)))
 }
 
 /// The candidate with the highest sum of scores over the strata, or `None` if no score is defined.
