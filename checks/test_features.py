@@ -115,6 +115,13 @@ def test_ellis_agrees_with_librosa(features, recording):
     assert mir_eval.beat.f_measure(beats, features(path, "pcp", "--sync", "beat", "--beats", "ellis")["beats"]) >= 0.9
 
 
+def test_silence_in_front_leaves_the_default_beats(features, recording, tmp_path):
+    path, samples = recording
+    beats = features(path, "pcp", "--sync", "beat")["beats"]
+    late = features(wav(tmp_path / "late.wav", np.pad(samples, (10 * RATE, 0))), "pcp", "--sync", "beat")["beats"]
+    assert mir_eval.beat.f_measure(beats + 10, late) >= 0.9
+
+
 @pytest.mark.parametrize("octave", range(1, 8))
 def test_any_a_is_pitch_class_a(features, tmp_path, octave):
     path = wav(tmp_path / "a.wav", librosa.tone(27.5 * 2**octave, sr=44100, duration=4) / 2, 44100)

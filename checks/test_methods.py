@@ -144,7 +144,8 @@ def test_digital_silence_in_front_does_not_blind_a_method(sectio, shared, tmp_pa
 
     def cuts_in_the_music(silence):
         soundfile.write(tmp_path / "clip.wav", np.pad(samples, [(silence * rate, 0), (0, 0)]), rate)
-        lines = sectio("segment", tmp_path / "clip.wav", "--boundaries", method, "--grouping", "none").splitlines()
+        options = ["--boundaries", method, "--grouping", "none", *MSAFS_BEATS]
+        lines = sectio("segment", tmp_path / "clip.wav", *options).splitlines()
         return sum(float(line.split("\t")[0]) > silence + 3 for line in lines)
 
     assert cuts_in_the_music(10) >= cuts_in_the_music(0) / 2 > 1
