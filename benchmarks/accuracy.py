@@ -191,14 +191,20 @@ def notation(work: Path) -> None:
     print_table("Written tempo", {"formnet": {name: f"{np.mean(values):.3f}" for name, values in agreements.items()}})
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def prepare(description: str | None) -> tuple[Path, Path, pd.DataFrame]:
+    """Reads the command line and renders the songs. It gives the shared folder, the work folder and the peers' scores."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
     parser.add_argument("--work", type=Path, default=ROOT / "out" / "accuracy", help="for the audio and the runs")
     arguments = parser.parse_args()
     shared, work = arguments.shared.resolve(), arguments.work.resolve()
     peers = pd.read_csv(shared / "peers" / "scores-on-rendered-audio.csv", dtype={"track": str})
     render(shared, peers, work)
+    return shared, work, peers
+
+
+def main() -> None:
+    shared, work, peers = prepare(__doc__)
     listing = json.loads(subprocess.run([SECTIO, "list", "--json"], check=True, capture_output=True).stdout)
     boundaries = [method["id"] for method in listing["boundaries"] if method["id"] != "uniform"]
     grid = {"boundaries": boundaries, "grouping": [method["id"] for method in listing["grouping"]]}

@@ -3,7 +3,6 @@
 It uses the songs that accuracy.py renders.
 """
 
-import argparse
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,9 +11,9 @@ import mir_eval
 import numpy as np
 import pandas as pd
 import pretty_midi
-from accuracy import SETS, pair, print_table, render
+from accuracy import SETS, pair, prepare, print_table
 from numpy.typing import NDArray
-from timing import ROOT, SECTIO
+from timing import SECTIO
 
 TRACKERS = ["tactus", "ellis"]
 Times = NDArray[np.float64]
@@ -60,13 +59,7 @@ def f_measures(song: Song, tracker: str, work: Path) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the folder of shared data")
-    parser.add_argument("--work", type=Path, default=ROOT / "out" / "accuracy", help="for the audio")
-    arguments = parser.parse_args()
-    shared, work = arguments.shared.resolve(), arguments.work.resolve()
-    render(shared, pd.read_csv(shared / "peers" / "scores-on-rendered-audio.csv", dtype={"track": str}), work)
-
+    shared, work, _ = prepare(__doc__)
     sets = {f"Rendered {name}": list(rendered(work / name)) for name in SETS}
     sets["POP909's original MIDI"] = list(as_published(shared / "data"))
     sets["Produced songs, against madmom"] = list(produced(shared / "data" / "cc-songs"))
