@@ -19,7 +19,9 @@ mod tonnetz;
 use sectio_core::Registry;
 
 pub use audio::Recording;
-pub use rhythm::{BarDecoder, FRAMES_PER_SECOND, estimate_bars, estimate_beats, estimate_rhythm, keys_by_frame};
+pub use rhythm::{
+    BarDecoder, FRAMES_PER_SECOND, LOWEST_KEY, estimate_bars, estimate_beats, estimate_rhythm, keys_by_frame,
+};
 pub use steady::{is_one_chord, is_steady_sound};
 
 /// Adds the beat tracker `ellis` and the built-in features.

@@ -13,7 +13,7 @@ use super::ensure;
 use crate::piece::Beats;
 use crate::support::{Worker, contain_panic, scratch_folder, write_atomic};
 use crate::track::DEFAULT_FEATURE;
-use crate::train::{TrackSetting, TrainedOn, model_file};
+use crate::train::{TrackSetting, TrainingRecord, model_file};
 
 const DATASET: &str = "conformance";
 
@@ -80,7 +80,7 @@ fn fit_on_test_piece(trainer: &Configured<dyn Trainer>, registry: &Registry, thr
     let mut validation = Vec::new();
     for media in [MediaKind::Audio, MediaKind::Midi].into_iter().filter(|media| trainer.about.media.contains(media)) {
         let mut music = case.music(media, folder.path(), registry)?;
-        if registry.trackers.get(&trainer.about.id).is_ok() {
+        if trainer.plugin.about_training().learns_from_beats {
             music = music.with_beats(Beats::Only(Rhythm { beats: beats.clone(), bars: bars.clone() }));
         }
         for (split, examples) in [(Split::Training, &mut training), (Split::Validation, &mut validation)] {
@@ -94,5 +94,5 @@ fn fit_on_test_piece(trainer: &Configured<dyn Trainer>, registry: &Registry, thr
         validation: validation.iter().map(AsRef::as_ref).collect(),
     };
     let fitted = contain_panic(|| trainer.plugin.fit(&examples, &SilentHost))?;
-    Ok(model_file(trainer, &fitted, &TrainedOn::default()))
+    Ok(model_file(trainer, &fitted, &TrainingRecord::default()))
 }

@@ -95,11 +95,16 @@ impl Music {
 
     /// The id of the tracker whose beats a method gets, unless they are given or written or the user named the tracker.
     pub(super) fn tracker_for<T: ?Sized>(&self, method: &Configured<T>) -> Option<String> {
-        let is_trackable = self.media() != MediaKind::Features && self.written_rhythm().is_none();
-        let is_tracked = is_trackable && matches!(self.settings.beats, Some(Beats::Found));
+        let is_tracked = self.uses_default_tracker() && matches!(self.settings.beats, Some(Beats::Found));
         let for_model = self.for_model_of(method).ok().flatten();
         let tracker = for_model.as_deref().unwrap_or(self).settings.trackers.first();
         tracker.filter(|_| is_tracked && method.about.sync.is_some()).map(|tracker| tracker.about.id.clone())
+    }
+
+    /// Whether the default tracker gives its beats, or the bars among given beats.
+    pub(super) fn uses_default_tracker(&self) -> bool {
+        let lacks_some = matches!(self.settings.beats, Some(Beats::Found | Beats::Given(_)));
+        lacks_some && self.media() != MediaKind::Features && self.written_rhythm().is_none()
     }
 
     fn written_rhythm(&self) -> Option<&Rhythm> {

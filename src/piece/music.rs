@@ -83,6 +83,10 @@ impl Music {
 
     /// The same music for a method whose model was trained with another built-in tracker than the default one.
     pub(super) fn for_model_of<T: ?Sized>(&self, method: &Configured<T>) -> Result<Option<Arc<Self>>> {
+        // Reading the card takes a moment, which a piece without any tracking is spared.
+        if !self.uses_default_tracker() {
+            return Ok(None);
+        }
         let is_wanted = |tracker: &Configured<_>| Some(tracker.about.id.as_str()) == method.beat_tracker();
         let Some(index @ 1..) = self.settings.trackers.iter().position(is_wanted) else { return Ok(None) };
         let settings = Settings { trackers: self.settings.trackers[index..].to_vec(), ..self.settings.clone() };

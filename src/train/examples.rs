@@ -8,7 +8,7 @@ use sectio_core::{
 };
 use sectio_datasets::Track;
 
-use super::{TrackSetting, TrainedOn};
+use super::{TrackSetting, TrainingRecord};
 use crate::piece::{Cache, DEFAULT_TRACKER, Music, NoSections};
 use crate::results::{Problem, Status};
 use crate::support::{RunOptions, progress_bar, workers};
@@ -111,15 +111,14 @@ impl Recipe<'_> {
         make: Make<E>,
     ) -> Result<TrackExample<E>> {
         let &Self { trainer, registry, evaluation, seed, .. } = self;
-        // A tracker learns from the annotated beats, and needs no sections.
-        let is_tracker = registry.trackers.get(&trainer.about.id).is_ok();
-        let beats = if is_tracker { &BeatSource::Reference } else { self.beats.unwrap_or(&dataset.beats) };
+        let needs_sections = !trainer.plugin.about_training().learns_from_beats;
+        let beats = if needs_sections { self.beats.unwrap_or(&dataset.beats) } else { &BeatSource::Reference };
         let reader =
             TrackReader { registry, evaluation, dataset, track, cache, beats: &[beats], may_lack_media: false };
         let open = reader.open(&mut log.files)?;
         log.left_out.clone_from(&open.left_out);
         let references: Vec<_> = open.references.iter().map(|reference| reference.with_bars(&open.bars)).collect();
-        if references.is_empty() && !is_tracker {
+        if references.is_empty() && needs_sections {
             return Err(Error::not_applicable("there is no reference by the chosen annotators at the chosen levels"));
         }
         let music = open.music(beats)?;
@@ -129,7 +128,7 @@ impl Recipe<'_> {
             feature = open.feature(dataset.feature(&feature))?;
         }
         // No method is asked about such a piece, so none should learn from it.
-        if !is_tracker && let Some(reason) = NoSections::of(&music, reads_feature.then_some(&feature))? {
+        if needs_sections && let Some(reason) = NoSections::of(&music, reads_feature.then_some(&feature))? {
             return Err(Error::not_applicable(reason.to_string()));
         }
         let setting = TrackSetting { trainer, registry, dataset: &dataset.name, split, feature, seed };
@@ -162,10 +161,13 @@ impl<'a> ExampleSet<'a> {
         Examples { training: of_split(Split::Training), validation: of_split(Split::Validation) }
     }
 
-    pub fn trained_on(&self) -> TrainedOn {
+    pub fn trained_on(&self) -> TrainingRecord {
         let tracks = || self.of_split(Split::Training);
         let tracker = tracks().find_map(|track| track.tracker.as_deref()).unwrap_or(DEFAULT_TRACKER);
-        TrainedOn { media: tracks().flat_map(|track| &track.media).copied().collect(), beat_tracker: tracker.into() }
+        TrainingRecord {
+            media: tracks().flat_map(|track| &track.media).copied().collect(),
+            beat_tracker: tracker.into(),
+        }
     }
 
     pub fn keys(&self) -> Vec<Key> {

@@ -9,7 +9,7 @@ use sectio_core::{Error, ErrorKind, Fitted, Key, ModelCard, Result, TrainingHost
 use sectio_datasets::read_if_present;
 use serde_json::Value;
 
-use super::{TrainedOn, model_file};
+use super::{TrainingRecord, model_file};
 use crate::manifest::TrainingPlan;
 use crate::support::{CsvText, RunOptions, kept_file_error, progress_bar, say, write_atomic};
 
@@ -20,7 +20,7 @@ pub(super) struct TrainingFiles<'a> {
     plan: &'a TrainingPlan,
     options: &'a RunOptions,
     output: &'a Path,
-    trained_on: &'a TrainedOn,
+    trained_on: &'a TrainingRecord,
     /// The first line of this training's checkpoint.
     checkpoint_header: String,
     /// The bar of the current epoch.
@@ -33,7 +33,7 @@ impl<'a> TrainingFiles<'a> {
         plan: &'a TrainingPlan,
         options: &'a RunOptions,
         output: &'a Path,
-        trained_on: &'a TrainedOn,
+        trained_on: &'a TrainingRecord,
         key: Key,
     ) -> Self {
         let checkpoint_header = format!("sectio checkpoint {CHECKPOINT_VERSION} {key}\n");

@@ -78,19 +78,23 @@ impl Training {
 }
 
 /// What a model's card says of its training.
-pub(crate) struct TrainedOn {
+pub(crate) struct TrainingRecord {
     pub media: TrainingSet,
     pub beat_tracker: String,
 }
 
-impl Default for TrainedOn {
+impl Default for TrainingRecord {
     fn default() -> Self {
         Self { media: TrainingSet::new(), beat_tracker: DEFAULT_TRACKER.into() }
     }
 }
 
 /// The content of the model's file, with its card.
-pub(crate) fn model_file(trainer: &Configured<dyn Trainer>, fitted: &Fitted<Value>, trained_on: &TrainedOn) -> Vec<u8> {
+pub(crate) fn model_file(
+    trainer: &Configured<dyn Trainer>,
+    fitted: &Fitted<Value>,
+    trained_on: &TrainingRecord,
+) -> Vec<u8> {
     let card = ModelCard {
         method: trainer.about.id.clone(),
         version: trainer.plugin.about_training().model_version,

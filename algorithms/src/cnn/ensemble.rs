@@ -3,11 +3,11 @@
 use ndarray::{Array3, Array4};
 use rayon::prelude::*;
 use schemars::JsonSchema;
-use sectio_core::{Boundaries, Curve, Error, ErrorKind, GridKind, Input, Model, Piece, Result};
+use sectio_core::{Boundaries, Curve, Error, GridKind, Input, Model, Piece, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Cnn, Representation, downbeats};
-use crate::networks::{MobileNet, Network, sigmoid, with_threads};
+use crate::networks::{MobileNet, Network, check_network, sigmoid, with_threads};
 
 /// The most input values in a batch. A larger batch would not fit the processor's cache.
 const BATCH_VALUES: usize = 1 << 18;
@@ -27,10 +27,7 @@ pub(super) struct Ensemble<M: Cnn> {
 impl<M: Cnn> Ensemble<M> {
     /// Loads the networks that the user named, so that a wrong one stops a run before it starts.
     pub fn check(&self) -> Result<()> {
-        for model in self.models().filter(|model| model.file().is_some()) {
-            model.network(Classifier::load::<M>).map_err(|error| error.with_kind(ErrorKind::Usage))?;
-        }
-        Ok(())
+        self.models().try_for_each(|model| check_network(model, Classifier::load::<M>))
     }
 
     pub fn boundaries(&self, input: &Input) -> Result<Boundaries> {

@@ -19,6 +19,7 @@ pub(super) const SONG: usize = PHRASE + 1;
 /// The number of logits for each step.
 pub(crate) const OUTPUTS: usize = SONG + 1;
 /// Most of the training data are songs, so the network leans that way on music that is new to it.
+const SONG_BIAS: f32 = -1.5;
 const LEAST_SONG_PROBABILITY: f32 = 0.6;
 
 /// The network's log-odds for each step of a piece.
@@ -40,7 +41,7 @@ impl Logits<'_> {
         self.values
             .outer_iter()
             .nth(SONG)
-            .and_then(|logits| logits.mapv(sigmoid).mean())
+            .and_then(|logits| logits.mapv(|logit| sigmoid(logit + SONG_BIAS)).mean())
             .is_none_or(|mean| mean > LEAST_SONG_PROBABILITY)
     }
 }

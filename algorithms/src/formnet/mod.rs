@@ -26,15 +26,14 @@ use sectio_core::{
 use serde::{Deserialize, Serialize};
 
 use self::decode::Candidate;
-pub(crate) use self::features::COLUMNS;
 #[cfg(feature = "train")]
-pub(crate) use self::features::{FEATURE_COLUMNS, LINKS};
+pub(crate) use self::features::{COLUMNS, FEATURE_COLUMNS, LINKS};
 #[cfg(feature = "train")]
 pub(crate) use self::logits::OUTPUTS;
-use self::model::{Prediction, predict};
+use self::model::{Prediction, load_network, predict};
 use self::names::NameProbabilities;
 use self::pairs::SegmentPairs;
-use crate::networks::{check_network, network_of_columns, sigmoid};
+use crate::networks::{check_network, sigmoid};
 
 /// The id of the boundary method and of the grouping method.
 pub const ID: &str = "formnet";
@@ -58,7 +57,7 @@ impl Plugin for FormBoundaries {
     }
 
     fn check(&self) -> Result<()> {
-        check_network(&self.model, network_of_columns::<COLUMNS>)
+        check_network(&self.model, load_network)
     }
 
     fn shipped_model() -> Option<&'static [u8]> {
@@ -122,7 +121,7 @@ impl Plugin for FormGroups {
     }
 
     fn check(&self) -> Result<()> {
-        check_network(&self.model, network_of_columns::<COLUMNS>)
+        check_network(&self.model, load_network)
     }
 
     fn shipped_model() -> Option<&'static [u8]> {

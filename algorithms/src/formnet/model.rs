@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use sectio_core::{Error, GridKind, Input, MediaKind, Model, Result, nearest};
 use serde::{Deserialize, Serialize};
 
 use super::FormBoundaries;
 use super::decode::Candidate;
-use super::features::{COLUMNS, StepFeatures};
+use super::features::{COLUMNS, StepFeatures, VOICE_COLUMNS};
 use super::generation::Generation;
 use super::logits::Logits;
 use super::postprocessing::Postprocessing;
-use crate::networks::{Network, network_of_columns};
+use crate::networks::Network;
 
 /// The log-odds of a boundary between two pieces. Hardly any within a piece is as certain.
 const JOIN_LOGIT: f32 = 9.0;
@@ -49,7 +49,8 @@ pub(super) struct Prediction {
 
 impl Prediction {
     fn new(features: StepFeatures, network: &Network, settings: &FormSettings) -> Result<Self> {
-        let output = network.along_rows(features.rows(), settings.generation.outputs())?;
+        let unused = if network.takes_columns(COLUMNS) { 0 } else { VOICE_COLUMNS };
+        let output = network.along_rows(features.rows().slice(s![.., unused..]), settings.generation.outputs())?;
         let is_song = Logits { features: &features, values: output.view() }.is_song();
         Ok(Self { postprocessing: settings.postprocessing(features.media(), is_song)?.clone(), features, output })
     }
@@ -84,9 +85,10 @@ pub(super) fn predict(model: &Model<FormBoundaries>, input: &Input) -> Result<Ar
         // A kind of input that the model does not take is refused before any work.
         settings.postprocessing(input.piece().media(), true)?;
         let pieces = StepFeatures::of_each_piece(input, settings.generation)?;
-        pieces
-            .into_iter()
-            .map(|features| Prediction::new(features, &*model.network(network_of_columns::<COLUMNS>)?, settings))
-            .collect()
+        pieces.into_iter().map(|features| Prediction::new(features, &*model.network(load_network)?, settings)).collect()
     })
+}
+
+pub(super) fn load_network(onnx: &[u8]) -> Result<Network> {
+    Network::load_along_time(onnx, &[COLUMNS, COLUMNS - VOICE_COLUMNS])
 }

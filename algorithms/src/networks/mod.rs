@@ -6,4 +6,4 @@ mod runner;
 pub(crate) mod training;
 
 pub(crate) use mobile::MobileNet;
-pub(crate) use runner::{Network, check_network, network_of_columns, sigmoid, with_threads};
+pub(crate) use runner::{Network, check_network, sigmoid, with_threads};

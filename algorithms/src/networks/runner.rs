@@ -1,5 +1,6 @@
 //! Runs an ONNX network.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, ArrayView4, Axis};
@@ -21,6 +22,20 @@ impl Network {
             return Err(Error::malformed("the model must have one input and one output"));
         }
         Ok(Self { model })
+    }
+
+    /// The same for a network along time, which must take one of these numbers of columns. The first is the usual one.
+    pub(crate) fn load_along_time(onnx: &[u8], columns: &[usize]) -> Result<Self> {
+        let network = Self::load(onnx)?;
+        if !columns.iter().any(|&count| network.takes_columns(count)) {
+            return Err(Error::malformed(format!("the network must take {} values for each step", columns[0])));
+        }
+        Ok(network)
+    }
+
+    /// Whether it takes this many values for each step.
+    pub(crate) fn takes_columns(&self, count: usize) -> bool {
+        self.takes([1, count, 1, 1])
     }
 
     /// Whether its declared input allows this shape.
@@ -56,19 +71,10 @@ impl Network {
     }
 }
 
-/// Loads a network along time, which must take this many values for each step.
-pub(crate) fn network_of_columns<const COLUMNS: usize>(onnx: &[u8]) -> Result<Network> {
-    let network = Network::load(onnx)?;
-    if !network.takes([1, COLUMNS, 1, 1]) {
-        return Err(Error::malformed(format!("the network must take {COLUMNS} values for each step")));
-    }
-    Ok(network)
-}
-
 /// Loads a network that the user named, so that a wrong one stops a run before it starts.
-pub(crate) fn check_network<M: Trainable>(
+pub(crate) fn check_network<M: Trainable, N: Any + Send + Sync>(
     model: &sectio_core::Model<M>,
-    load: fn(&[u8]) -> Result<Network>,
+    load: fn(&[u8]) -> Result<N>,
 ) -> Result<()> {
     if model.file().is_some() {
         model.network(load).map_err(|error| error.with_kind(ErrorKind::Usage))?;

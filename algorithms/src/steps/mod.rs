@@ -53,6 +53,7 @@ pub mod rows;
 pub mod similarity;
 pub mod viterbi;
 
+pub(crate) mod flux;
 pub(crate) mod hmm;
 pub(crate) mod limits;
 pub(crate) mod matrix;

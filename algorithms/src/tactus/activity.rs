@@ -1,11 +1,12 @@
 //! What the tracker knows of a piece: its onsets, levels and chroma over time.
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, s};
 use sectio_core::{Choice, Features, MediaKind, Piece, Result, Score};
-use sectio_features::{FRAMES_PER_SECOND, keys_by_frame};
+use sectio_features::{FRAMES_PER_SECOND, LOWEST_KEY, keys_by_frame};
 use serde::{Deserialize, Serialize};
 
 use super::inputs::FRAMES_PER_STEP;
+use crate::steps::flux::spectral_flux;
 use crate::steps::notes::{DRUM_KINDS, drum_kind};
 use crate::steps::pitch::{UNIT_DECIBELS, salience, treble_and_bass};
 use crate::steps::rows::unit_length;
@@ -17,7 +18,6 @@ pub(super) const LEVEL_COLUMNS: usize = 8;
 const BAND_EDGES: [usize; ONSET_COLUMNS + 1] = [0, 3, 5, 8, 11, 15, 20, 26, 33, 42, 54, 68, 82, 96, 108, 118, 128];
 /// The edges of the registers of notes, in semitones above the lowest C of a piano.
 const REGISTER_EDGES: [usize; LEVEL_COLUMNS + 1] = [0, 12, 19, 26, 33, 40, 48, 56, 84];
-const LOWEST_KEY: u8 = 24;
 /// The onset columns of notes are one for each register, these two, and then one for each kind of drum.
 const LONG_NOTES: usize = LEVEL_COLUMNS;
 const LONG_BASS_NOTES: usize = LONG_NOTES + 1;
@@ -63,7 +63,13 @@ impl Activity {
         let levels: Vec<_> =
             levels.outer_iter().map(|row| loudest(row.to_slice().expect("it is contiguous"))).collect();
         let pitches = salience(by_step(constant_q.values()));
-        Self::new(MediaKind::Audio, spectral_flux(decibels), Array2::from(levels) / UNIT_DECIBELS, &pitches)
+        let widths: Array1<f32> = BAND_EDGES.windows(2).map(|group| (group[1] - group[0]) as f32).collect();
+        Self::new(
+            MediaKind::Audio,
+            spectral_flux(decibels, &BAND_EDGES) / widths,
+            Array2::from(levels) / UNIT_DECIBELS,
+            &pitches,
+        )
     }
 
     pub fn of_score(score: &Score) -> Result<Self> {
@@ -98,21 +104,6 @@ fn by_step(frames: ArrayView2<f32>) -> Array2<f32> {
     frames.slice(s![first..;FRAMES_PER_STEP, ..]).as_standard_layout().into_owned()
 }
 
-/// For each frame and group of bands, the mean rise in decibels since the frame before.
-fn spectral_flux(decibels: ArrayView2<f32>) -> Array2<f32> {
-    let mut flux = vec![[0.0; ONSET_COLUMNS]];
-    let mut rises = vec![0.0; decibels.ncols()];
-    for pair in decibels.axis_windows(Axis(0), 2) {
-        let (earlier, later) = pair.to_slice().expect("rows are contiguous").split_at(decibels.ncols());
-        rises.iter_mut().zip(earlier.iter().zip(later)).for_each(|(rise, (from, to))| *rise = (to - from).max(0.0));
-        flux.push(std::array::from_fn(|band| {
-            let group = &rises[BAND_EDGES[band]..BAND_EDGES[band + 1]];
-            group.iter().sum::<f32>() / group.len() as f32
-        }));
-    }
-    flux.into()
-}
-
 /// The loudness of the notes that start in each frame. A note is shared between the two nearest frames.
 fn note_onsets(score: &Score, frames: usize) -> Array2<f32> {
     let mut onsets = Array2::zeros((frames, ONSET_COLUMNS));
@@ -130,7 +121,7 @@ fn note_onsets(score: &Score, frames: usize) -> Array2<f32> {
             add(DRUMS + drum_kind(note.pitch), 1.0);
             continue;
         }
-        let key = usize::from(note.pitch.saturating_sub(LOWEST_KEY));
+        let key = usize::from(note.pitch).saturating_sub(LOWEST_KEY);
         let register = REGISTER_EDGES[1..LEVEL_COLUMNS].partition_point(|&edge| edge <= key);
         add(register, 1.0);
         add(if register < BASS_REGISTERS { LONG_BASS_NOTES } else { LONG_NOTES }, (end - start).min(2.0));

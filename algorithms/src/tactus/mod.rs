@@ -22,7 +22,7 @@ use self::logits::Logits;
 #[cfg(feature = "train")]
 pub(crate) use self::logits::OUTPUTS;
 use self::pulse::Tempo;
-use crate::networks::{check_network, network_of_columns};
+use crate::networks::{Network, check_network};
 
 /// The id of the tracker.
 pub const ID: &str = "tactus";
@@ -46,7 +46,7 @@ impl Plugin for Tactus {
         if self.tempo.slowest > self.tempo.fastest {
             return Err(Error::usage("`slowest` must not be above `fastest`").about_parameter("slowest"));
         }
-        check_network(&self.model, network_of_columns::<COLUMNS>)
+        check_network(&self.model, load_network)
     }
 
     fn shipped_model() -> Option<&'static [u8]> {
@@ -70,7 +70,11 @@ impl BeatTracker for Tactus {
 
 impl Tactus {
     fn logits(&self, piece: &dyn Piece) -> Result<Logits> {
-        let network = self.model.network(network_of_columns::<COLUMNS>)?;
+        let network = self.model.network(load_network)?;
         Logits::of(&Activity::of(piece)?, |rows| network.along_rows(rows, logits::OUTPUTS))
     }
+}
+
+fn load_network(onnx: &[u8]) -> Result<Network> {
+    Network::load_along_time(onnx, &[COLUMNS])
 }

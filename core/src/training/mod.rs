@@ -135,6 +135,8 @@ pub struct AboutTraining {
     pub has_network: bool,
     /// Whether the method reads [`Reference::span`](crate::Reference::span). If not, `edge_quarters` is refused.
     pub reads_span: bool,
+    /// Whether it learns from the annotated beats and bars, as a beat tracker does. It then needs no sections.
+    pub learns_from_beats: bool,
     /// The options that may be changed before a training is resumed. A change to any other makes the checkpoint void.
     pub changeable_on_resume: &'static [&'static str],
     /// Options under which the training takes a few seconds. The conformance suite uses them.
@@ -147,6 +149,7 @@ impl Default for AboutTraining {
             model_version: 1,
             has_network: false,
             reads_span: false,
+            learns_from_beats: false,
             changeable_on_resume: &[],
             quick_options: Parameters::new(),
         }

@@ -24,7 +24,7 @@ pub struct TrainingTrack<'a> {
     pub split: Split,
     /// One for each chosen annotator and level, and at least one.
     ///
-    /// A beat tracker may get none. Its piece has the annotated beats and bars instead.
+    /// A method that [learns from beats](crate::AboutTraining::learns_from_beats) may get none. Its piece has the annotated beats and bars instead.
     pub references: &'a [Reference<'a>],
     /// The manifest's seed.
     pub seed: u64,

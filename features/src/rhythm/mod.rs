@@ -15,8 +15,8 @@ use sectio_core::{Audio, Result, Rhythm, Score};
 
 pub(crate) use self::ellis::Ellis;
 pub use self::meter::BarDecoder;
-pub use self::notes::keys_by_frame;
 pub(crate) use self::notes::onset_envelope;
+pub use self::notes::{LOWEST_KEY, keys_by_frame};
 pub(crate) use self::onsets::Onsets;
 use crate::audio::STANDARD_RATE;
 use crate::midi::beats_at_written_tempo;

@@ -6,8 +6,9 @@ use sectio_core::{Error, Result, Score};
 use super::{FRAMES_PER_SECOND, frame_at};
 use crate::audio::MAX_HOURS;
 
-/// The keys of the default constant-Q spectrogram: seven octaves from C1.
-const LOWEST_KEY: usize = 24;
+/// The MIDI key of the default constant-Q spectrogram's first bin, which is C1.
+pub const LOWEST_KEY: usize = 24;
+/// It has seven octaves.
 const KEYS: usize = 84;
 
 /// The summed loudness of the notes that start in each frame. Long notes weigh more, since they tend to fall on beats.

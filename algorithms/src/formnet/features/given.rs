@@ -22,6 +22,7 @@ pub(super) fn views(frames: &Features, edges: &[f64]) -> Views {
         let harmony = if is_constant(rows.view()) { zeros(1) } else { standardised(rows.view()) };
         return Views {
             chroma: None,
+            voice: None,
             loudness: Array1::zeros(rows.nrows()),
             melody: harmony.clone(),
             harmony,
@@ -35,6 +36,7 @@ pub(super) fn views(frames: &Features, edges: &[f64]) -> Views {
     let treble = harmony.slice(s![.., -(CLASSES as isize)..]).to_owned();
     let details = side_by_side(&[relative_level(&treble).view(), relative_level(&bass).view()]);
     Views {
+        voice: None,
         loudness: harmony.sum_axis(Axis(1)),
         melody: treble.clone(),
         chroma: Some([treble, bass]),

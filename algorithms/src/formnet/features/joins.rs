@@ -10,8 +10,7 @@ use ndarray::{Array1, Array2, Axis, s};
 use super::{Views, centred_and_normalised, contrasts};
 use crate::formnet::pairs::dot;
 use crate::steps::filters::median;
-use crate::steps::rows::side_by_side;
-use crate::steps::rows::{standardised, unit_length};
+use crate::steps::rows::{side_by_side, standardised, unit_length};
 
 /// The steps in a block, which lasts about two seconds. A passage is two blocks.
 const BLOCK: usize = 8;
@@ -119,7 +118,8 @@ mod tests {
         let pieces: Vec<_> = (1..).zip(lengths).map(piece).collect();
         let harmony = concatenate(Axis(0), &Vec::from_iter(pieces.iter().map(Array2::view))).unwrap();
         let [melody, texture, details] = [0; 3].map(|columns| Array2::zeros((harmony.nrows(), columns)));
-        find(Views { chroma: None, loudness: Array1::ones(harmony.nrows()), harmony, melody, texture, details })
+        let loudness = Array1::ones(harmony.nrows());
+        find(Views { chroma: None, voice: None, loudness, harmony, melody, texture, details })
     }
 
     #[test]

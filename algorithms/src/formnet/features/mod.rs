@@ -12,11 +12,12 @@ mod pulse;
 mod repetition;
 mod sound;
 mod steps;
+mod voice;
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
-use sectio_core::{Choice, Features, GridKind, Input, MediaKind, Result, nearest};
+use sectio_core::{Choice, Features, GridKind, Input, MediaKind, Result, TimeGrid, nearest};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::steps::Steps;
@@ -27,9 +28,11 @@ use crate::steps::rows::{is_constant, side_by_side, unit_length};
 
 /// The number of repeats that each step is linked to, and that the network attends to.
 pub(crate) const LINKS: usize = 3;
+/// The first columns, which have the cues for a voice. A network that was trained before them takes the rest.
+pub(super) const VOICE_COLUMNS: usize = voice::COLUMNS;
 /// The number of columns that hold features.
 pub(crate) const FEATURE_COLUMNS: usize =
-    repetition::COLUMNS + 3 * CONTRAST_SCALES.len() + 2 * CLASSES + DETAILS + CONTEXT;
+    VOICE_COLUMNS + repetition::COLUMNS + 3 * CONTRAST_SCALES.len() + 2 * CLASSES + DETAILS + CONTEXT;
 /// All columns: the features, a mask that is one on music and zero on padding, the links' targets and their weights.
 pub(crate) const COLUMNS: usize = FEATURE_COLUMNS + 1 + 2 * LINKS;
 
@@ -37,8 +40,8 @@ pub(crate) const COLUMNS: usize = FEATURE_COLUMNS + 1 + 2 * LINKS;
 const CONTRAST_SCALES: [usize; 6] = [2, 4, 8, 16, 32, 64];
 /// Each kind of input has its own columns of [`Views::details`]. Those of the other kinds are zero.
 const DETAILS: usize = notes::DETAILS + sound::DETAILS + given::DETAILS;
-/// The columns of [`context`].
-const CONTEXT: usize = 8;
+/// The columns of [`context`], which are the last of the features.
+pub(super) const CONTEXT: usize = 8;
 
 /// Longer music may be several pieces.
 const LONGEST_UNDIVIDED_SECONDS: f64 = 600.0;
@@ -62,6 +65,8 @@ struct Views {
     harmony: Array2<f32>,
     melody: Array2<f32>,
     texture: Array2<f32>,
+    /// Only a recording has cues for a voice.
+    voice: Option<Array2<f32>>,
     /// In any unit. It shows the pauses between pieces.
     loudness: Array1<f32>,
     /// The features that only this kind of input has.
@@ -91,11 +96,15 @@ impl StepFeatures {
         if is_silent(input)? {
             return Ok(Vec::new());
         }
-        let mut joins = joins::find(Views::of(input, &steps.edges)?);
+        // Tracked beats slow down in a pause, which would blur it. So a recording is searched on frames.
+        let frames = TimeGrid::frames(input.piece().duration()?);
+        let edges = if input.piece().media() == MediaKind::Audio { frames.edges() } else { &steps.edges };
+        let mut times: Vec<f64> = joins::find(Views::of(input, edges)?).into_iter().map(|join| edges[join]).collect();
         if input.grid().kind() == GridKind::Bar {
             let bars = input.grid().edges();
-            joins.iter_mut().for_each(|join| *join = nearest(&steps.edges, bars[nearest(bars, steps.edges[*join])]));
+            times.iter_mut().for_each(|time| *time = bars[nearest(bars, *time)]);
         }
+        let joins: Vec<usize> = times.into_iter().map(|time| nearest(&steps.edges, time)).collect();
         let mut pieces = Vec::new();
         for steps in steps.divided_at(&joins) {
             pieces.extend(Self::from_views(input.piece().media(), Views::of(input, &steps.edges)?, steps, None));
@@ -133,7 +142,7 @@ impl StepFeatures {
     }
 
     pub fn steps(&self) -> usize {
-        self.rows.nrows()
+        self.edges().len() - 1
     }
 
     /// The start of every step, then the end of the piece.
@@ -175,23 +184,13 @@ impl StepFeatures {
         self.rows.view()
     }
 
-    /// Copies an excerpt that starts at step `from` into `target`, which starts at step `to` of a longer input.
-    ///
-    /// The links are renumbered. Those that lead out of the excerpt get the weight zero.
-    pub fn copy_into(&self, from: usize, mut target: ArrayViewMut2<f32>, to: usize) {
-        let excerpt = from as f32..(from + target.nrows()) as f32;
-        target.assign(&self.rows.slice(s![from..from + target.nrows(), ..]));
-        for mut row in target.outer_iter_mut() {
-            for link in FEATURE_COLUMNS + 1..=FEATURE_COLUMNS + LINKS {
-                let is_kept = excerpt.contains(&row[link]);
-                row[link] = if is_kept { row[link] - excerpt.start + to as f32 } else { 0.0 };
-                row[link + LINKS] *= f32::from(is_kept);
-            }
-        }
+    /// Moves the rows out, for a training that keeps them in less memory.
+    pub fn take_rows(&mut self) -> Array2<f32> {
+        std::mem::take(&mut self.rows)
     }
 
     fn from_views(media: MediaKind, views: Views, steps: Steps, noise: Option<Noise>) -> Option<Self> {
-        let Views { chroma, harmony, melody, texture, details, .. } = views;
+        let Views { chroma, harmony, melody, texture, voice, details, .. } = views;
         if is_constant(harmony.view()) && is_constant(texture.view()) {
             return None;
         }
@@ -206,6 +205,7 @@ impl StepFeatures {
         let (repetition, links) = repetition::features(&views);
         let mask = zeros(1) + 1.0;
         let parts = [
+            voice.unwrap_or_else(|| zeros(VOICE_COLUMNS)),
             repetition,
             contrasts(&views),
             chroma.as_ref().map_or_else(|| zeros(2 * CLASSES), key_invariant),
@@ -318,6 +318,7 @@ fn halved(edges: &[f64]) -> Vec<f64> {
 
 #[cfg(test)]
 mod tests {
+    use ndarray::s;
     use sectio_core::{GivenFeatures, Rhythm};
 
     use super::*;

@@ -79,6 +79,7 @@ pub(super) fn views(score: &Score, edges: &[f64]) -> Views {
     let texture = texture(&parts, &drums);
     Views {
         harmony: side_by_side(&[treble.view(), bass.view()]),
+        voice: None,
         loudness: treble.sum_axis(Axis(1)),
         chroma: Some([treble, bass]),
         melody,

@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use sectio_core::{Choice, Features, Piece, Result};
 
-use super::{Views, halved};
+use super::{Views, halved, voice};
+use crate::steps::flux::spectral_flux;
 use crate::steps::pitch::{UNIT_DECIBELS, salience, treble_and_bass};
 use crate::steps::rows::side_by_side;
 
@@ -34,6 +35,7 @@ pub(super) fn views(piece: &dyn Piece, edges: &[f64]) -> Result<Views> {
         chroma: Some([treble, bass]),
         melody: salience.slice(s![.., MELODY]).to_owned(),
         texture: side_by_side(&[timbre.view(), (&onsets * 0.7).view()]),
+        voice: Some(voice_cues(&mel, edges)?),
         loudness: level.column(0).to_owned(),
         details: side_by_side(&[levels.view(), onsets.view(), level.view(), mean_salience.view()]),
     })
@@ -42,22 +44,31 @@ pub(super) fn views(piece: &dyn Piece, edges: &[f64]) -> Result<Views> {
 /// The spectral flux of each band in the first and in the second half of each step, relative to the band's mean.
 fn onsets(mel: &Features, edges: &[f64]) -> Result<Array2<f32>> {
     let halves: Vec<f64> = halved(edges).iter().map(|edge| edge - ONSET_LEAD_SECONDS).collect();
-    // Only the frames of these steps, and the one from which the first of them rises.
-    let frames_until = |time: f64| mel.times().partition_point(|&start| start <= time);
-    let frames = frames_until(halves[0]).saturating_sub(2)..frames_until(edges[edges.len() - 1]);
-    let levels = mel.values().slice_move(s![frames.clone(), ..]);
-    let mut flux = Array2::zeros((levels.nrows(), BANDS));
-    for (mut flux, pair) in flux.outer_iter_mut().skip(1).zip(levels.axis_windows(Axis(0), 2)) {
-        let (earlier, later) = pair.to_slice().expect("rows are contiguous").split_at(levels.ncols());
-        let bands = earlier.chunks(levels.ncols() / BANDS).zip(later.chunks(levels.ncols() / BANDS));
-        for (total, (earlier, later)) in flux.iter_mut().zip(bands) {
-            *total = earlier.iter().zip(later).map(|(from, to)| (to - from).max(0.0)).sum();
-        }
-    }
-    let flux = Features::new(flux, mel.times()[frames].to_vec(), mel.end())?.average(&halves);
+    let groups: [usize; BANDS + 1] = std::array::from_fn(|group| group * mel.values().ncols() / BANDS);
+    let flux = averaged(mel, &halves, edges[edges.len() - 1], |frames| spectral_flux(frames, &groups))?;
     let mean_flux = flux.mean_axis(Axis(0)).expect("a piece has steps") + 1.0;
     let relative = (flux / mean_flux).mapv(f32::ln_1p);
     Ok(relative.into_shape_with_order((edges.len() - 1, 2 * BANDS)).expect("each step has two halves"))
+}
+
+/// The cues for a voice, as logarithms of their ratio to the piece's usual ones.
+fn voice_cues(mel: &Features, edges: &[f64]) -> Result<Array2<f32>> {
+    /// It keeps the logarithm of silence near that of a held sound.
+    const FLOOR: f32 = 0.05;
+    Ok(centred(averaged(mel, edges, edges[edges.len() - 1], voice::cues)?.mapv(|cue| (cue + FLOOR).ln())))
+}
+
+/// What `describe` makes of the frames until `end`, averaged between the edges. It is also given a frame before those.
+fn averaged(
+    mel: &Features,
+    edges: &[f64],
+    end: f64,
+    describe: impl Fn(ArrayView2<f32>) -> Array2<f32>,
+) -> Result<Array2<f32>> {
+    let frames_until = |time: f64| mel.times().partition_point(|&start| start <= time);
+    let frames = frames_until(edges[0]).saturating_sub(2)..frames_until(end);
+    let rows = describe(mel.values().slice_move(s![frames.clone(), ..]));
+    Ok(Features::new(rows, mel.times()[frames].to_vec(), mel.end())?.average(edges))
 }
 
 /// Averages neighbouring columns into this many bands of equal width.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis, s};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
@@ -12,7 +12,7 @@ use super::example::{Example, LabelledPiece};
 use super::targets::Targets;
 use super::validate::{ValidationStratum, summarise};
 use super::{Options, tune};
-use crate::formnet::features::COLUMNS;
+use crate::formnet::features::{COLUMNS, CONTEXT, FEATURE_COLUMNS};
 use crate::formnet::generation::Generation;
 use crate::formnet::logits::OUTPUTS;
 use crate::formnet::model::FormSettings;
@@ -27,6 +27,9 @@ const EXAMPLE_STEPS: usize = 768;
 const LONGEST_EXCERPT: usize = 1280;
 /// The steps of padding between two pieces. It equals the network's widest dilation, so no convolution joins them.
 const PADDING: usize = 64;
+/// The probability that a column is zero throughout an excerpt, and how much the others may grow or shrink.
+const COLUMN_DROPOUT: f64 = 0.08;
+const MOST_GAIN_CHANGE: f32 = 0.25;
 
 /// The pieces of one dataset that are of one kind of input.
 pub(super) struct Stratum<'a> {
@@ -77,6 +80,19 @@ impl<'a> Sequences<'a> {
     }
 }
 
+/// A random factor for each column of one excerpt, so that the network cannot tell a piece by its exact values.
+fn column_gains(random: &mut Random) -> Array1<f32> {
+    let mut gains = Array1::ones(COLUMNS);
+    for gain in gains.iter_mut().take(FEATURE_COLUMNS - CONTEXT) {
+        *gain = if random.gen_bool(COLUMN_DROPOUT) {
+            0.0
+        } else {
+            random.gen_range(1.0 - MOST_GAIN_CHANGE..=1.0 + MOST_GAIN_CHANGE) / (1.0 - COLUMN_DROPOUT as f32)
+        };
+    }
+    gains
+}
+
 /// In order of name.
 fn strata<'a>(examples: &[&'a Example], weights: &BTreeMap<String, f32>) -> Vec<Stratum<'a>> {
     let mut strata = BTreeMap::new();
@@ -120,7 +136,9 @@ impl TrainingData for Sequences<'_> {
             let piece = stratum.expect("there is a training track").pieces.choose(&mut random).expect("it has pieces");
             let steps = piece.features.steps().min(LONGEST_EXCERPT).min(length - filled);
             let first = random.gen_range(0..=piece.features.steps() - steps);
-            piece.features.copy_into(first, inputs.slice_mut(s![filled..filled + steps, ..]), filled);
+            let mut excerpt = inputs.slice_mut(s![filled..filled + steps, ..]);
+            piece.rows.copy_into(first, excerpt.view_mut(), filled);
+            excerpt *= &column_gains(&mut random);
 
             let of_piece = Targets::of(piece);
             let in_piece = s![.., first..first + steps];

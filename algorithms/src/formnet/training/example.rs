@@ -3,6 +3,7 @@
 use sectio_core::{Error, Reference, Result, SectionName, Segmentation, TrainingTrack, nearest};
 
 use super::augment::{Augmentation, Augmented};
+use super::packed::PackedRows;
 use crate::augment::sped_up;
 use crate::formnet::features::StepFeatures;
 
@@ -25,7 +26,9 @@ pub(super) struct DatasetFacts {
 
 /// A track or one augmented copy of it. All times are those of the copy.
 pub(super) struct LabelledPiece {
+    /// Without its rows.
     pub features: StepFeatures,
+    pub rows: PackedRows,
     pub annotations: Vec<Annotation>,
     /// The annotated or written bar lines, if there are any.
     pub bars: Vec<f64>,
@@ -57,7 +60,7 @@ impl Example {
         let is_song = if facts.has_no_songs { Some(false) } else { has_names.then_some(true) };
         let has_known_bars = !track.piece().known_bars().is_empty();
         let mut pieces = Vec::new();
-        for Augmented { features, speed } in track.cached(augmentation)? {
+        for Augmented { mut features, speed } in track.cached(augmentation)? {
             let annotations = track.references.iter().map(|reference| Annotation::at_speed(reference, facts, speed));
             pieces.push(LabelledPiece {
                 annotations: annotations.collect::<Result<_>>()?,
@@ -65,6 +68,7 @@ impl Example {
                 // A copy of the chroma stands for a track that is nothing but features.
                 is_given_bars: has_known_bars && features.media() == track.piece().media(),
                 is_song,
+                rows: PackedRows::new(features.take_rows()),
                 features,
             });
         }

@@ -3,6 +3,7 @@
 mod augment;
 mod data;
 mod example;
+mod packed;
 mod pretrained;
 mod targets;
 mod tune;

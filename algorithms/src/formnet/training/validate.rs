@@ -151,7 +151,7 @@ impl<'a> ValidationPiece<'a> {
         let steps = piece.features.steps();
         let padded = steps.next_multiple_of(LENGTH_MULTIPLE);
         let mut input = Array4::zeros((1, 1, padded, COLUMNS));
-        piece.features.copy_into(0, input.slice_mut(s![0, 0, ..steps, ..]), 0);
+        piece.rows.copy_into(0, input.slice_mut(s![0, 0, ..steps, ..]), 0);
         let output =
             Array2::from_shape_vec((OUTPUTS, padded), predict(input.view())).expect("each step has its logits");
         let output = output.slice_move(s![.., ..steps]);

@@ -70,7 +70,9 @@ impl Trainable for Tactus {
     }
 
     fn about_training() -> AboutTraining {
-        training::about_training()
+        let mut about = training::about_training();
+        about.learns_from_beats = true;
+        about
     }
 
     fn check_options(options: &Options, datasets: &[&str]) -> Result<()> {

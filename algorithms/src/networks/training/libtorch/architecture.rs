@@ -3,7 +3,7 @@
 use tch::{Device, Kind, Tensor};
 
 use super::ops::Ops;
-use super::torch::{Torch, Weights};
+use super::torch::{Mode, Torch, Weights};
 use super::{mobilenet, pulse, sequence};
 use crate::networks::training::Architecture;
 use crate::{formnet, tactus};
@@ -35,7 +35,7 @@ impl Architecture {
         let mut weights = Weights::new();
         let [channels, height, width] = self.input_shape().map(|size| size.unwrap_or(1) as i64);
         let blank = Tensor::zeros([1, channels, height, width], (Kind::Float, device));
-        drop(self.training_pass(&mut Torch { weights: &mut weights, is_training: false }, &blank));
+        drop(self.training_pass(&mut Torch { weights: &mut weights, mode: Mode::Inference }, &blank));
         weights
     }
 

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use super::onnx;
 use super::ops::OUTPUT;
 use super::sequence::{INITIAL_OUTPUT_BIAS, OUTPUT_BIAS};
-use super::torch::{Torch, Weights};
+use super::torch::{Mode, Torch, Weights};
 use crate::networks::training::{Architecture, Batch, InitialWeights};
 
 const BETAS: (f64, f64) = (0.9, 0.999);
@@ -86,7 +86,7 @@ impl TorchNetwork {
         let targets = self.tensor(batch.targets.view());
         let target_weights = self.tensor(batch.weights.view());
 
-        let mut torch = Torch { weights: &mut self.weights, is_training: true };
+        let mut torch = Torch { weights: &mut self.weights, mode: Mode::Training };
         let (logits, auxiliary_loss) = self.architecture.training_pass(&mut torch, &inputs);
         let mut loss = logits.binary_cross_entropy_with_logits(&targets, Some(target_weights), None, Reduction::Sum);
         if let Some(auxiliary_loss) = auxiliary_loss {
@@ -126,13 +126,14 @@ impl TorchNetwork {
     /// That is needed because averaged weights have other statistics than the average of the statistics.
     pub fn calibrate(&mut self, batch: &Batch) {
         let inputs = self.input_tensor(batch.inputs.view());
-        drop(self.architecture.logits(&mut Torch { weights: &mut self.average, is_training: true }, &inputs));
+        drop(self.architecture.logits(&mut Torch { weights: &mut self.average, mode: Mode::Calibration }, &inputs));
     }
 
     /// The logits that the exported network gives, in row-major order. The inputs are laid out as a [`Batch`]'s.
     pub fn logits(&mut self, inputs: ArrayView4<f32>) -> Vec<f32> {
         let inputs = self.input_tensor(inputs);
-        let logits = self.architecture.logits(&mut Torch { weights: &mut self.average, is_training: false }, &inputs);
+        let logits =
+            self.architecture.logits(&mut Torch { weights: &mut self.average, mode: Mode::Inference }, &inputs);
         Vec::try_from(logits.flatten(0, -1)).expect("logits are floats")
     }
 

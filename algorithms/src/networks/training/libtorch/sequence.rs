@@ -15,6 +15,7 @@ pub(super) const INITIAL_OUTPUT_BIAS: f64 = -3.0;
 const WIDTH: i64 = 64;
 /// The summaries of the whole piece in each block that attends to it.
 const SUMMARIES: i64 = 8;
+/// The share that is dropped of the inputs, and of the hidden values in each residual block.
 const DROPOUT: f64 = 0.1;
 /// The dilations of each stage, in steps. They are the lengths of bars and phrases in duple and triple metre.
 /// An attention block lies between two stages.
@@ -53,6 +54,7 @@ pub(super) fn logits<O: Ops>(ops: &mut O, input: &O::Value) -> O::Value {
 /// Ends a residual block. The mask keeps the padding at zero, so a piece in a batch is treated as it would be alone.
 fn add_residual<O: Ops>(ops: &mut O, name: &str, hidden: O::Value, x: &O::Value, mask: &O::Value) -> O::Value {
     let hidden = ops.activate(Relu, hidden);
+    let hidden = ops.dropout(DROPOUT, hidden);
     let residual = ops.output(name, WIDTH, WIDTH, &hidden);
     let residual = ops.multiply(&residual, mask);
     ops.add(x, &residual)

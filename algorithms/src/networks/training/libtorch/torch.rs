@@ -21,8 +21,16 @@ pub(super) fn unfolded_norm<'a>(weights: &Weights, convolution: &str, norm: Opti
 /// It creates each weight when that is first asked for, so the first pass builds the network.
 pub(super) struct Torch<'a> {
     pub weights: &'a mut Weights,
-    /// Whether dropout acts, and whether batch normalisation uses the batch's statistics and updates its running ones.
-    pub is_training: bool,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    /// Dropout acts, and batch normalisation uses the batch's statistics and updates its running ones.
+    Training,
+    /// The same without dropout, so that the running statistics are those of the network in use.
+    Calibration,
+    Inference,
 }
 
 impl Torch<'_> {
@@ -46,7 +54,7 @@ impl Ops for Torch<'_> {
         let Some(norm) = norm else { return y };
         let parts = [("weight", 1.0), ("bias", 0.0), ("running_mean", 0.0), ("running_var", 1.0)];
         let [scale, shift, mean, variance] = parts.map(|(part, start)| Some(self.weight(norm, part, filled(start))));
-        y.batch_norm(scale, shift, mean, variance, self.is_training, NORM_MOMENTUM, NORM_EPSILON, true)
+        y.batch_norm(scale, shift, mean, variance, self.mode != Mode::Inference, NORM_MOMENTUM, NORM_EPSILON, true)
     }
 
     fn activate(&mut self, activation: Activation, mut x: Tensor) -> Tensor {
@@ -87,7 +95,7 @@ impl Ops for Torch<'_> {
     }
 
     fn dropout(&mut self, share: f64, x: Tensor) -> Tensor {
-        x.permute([0, 2, 3, 1]).dropout(share, self.is_training).permute([0, 3, 1, 2])
+        x.permute([0, 2, 3, 1]).dropout(share, self.mode == Mode::Training).permute([0, 3, 1, 2])
     }
 
     fn add(&mut self, a: &Tensor, b: &Tensor) -> Tensor {
